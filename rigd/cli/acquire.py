@@ -1,0 +1,5 @@
+"""Commands that turn frames into a database."""
+
+import typer
+
+commands = typer.Typer()

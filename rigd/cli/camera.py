@@ -1,0 +1,5 @@
+"""Commands for setting up a camera."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that train, score and apply models."""
+
+import typer
+
+commands = typer.Typer()

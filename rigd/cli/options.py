@@ -1,0 +1,49 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from rigd.settings import Settings
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+ConfigOption = Annotated[
+    Path | None,
+    Option(
+        "--config",
+        metavar="FILE",
+        envvar="RIGD_CONFIG",
+        help="Settings. [default: /etc/rigd/rigd.toml, if there is one]",
+    ),
+]
+DbOption = Annotated[
+    Path | None, Option("--db", metavar="FILE", help="The database. [default: from the settings]")
+]
+ModelOption = Annotated[
+    Path | None, Option("--model", metavar="FILE", help="A model from `rigd train`.")
+]
+FormatOption = Annotated[Format, Option("--format", help="How to print the result.")]
+SinceOption = Annotated[str | None, Option(metavar="TIME", help="Start here (ISO 8601).")]
+UntilOption = Annotated[str | None, Option(metavar="TIME", help="Stop before this (ISO 8601).")]
+TimezoneOption = Annotated[
+    str, Option(metavar="ZONE", help="Zone of times that name none, such as Asia/Tokyo.")
+]
+
+
+def settings_from(config: Path | None, db: Path | None = None) -> "Settings":
+    """The settings in force: the file's, with --db in place of its database."""
+    from rigd.settings import load_settings
+
+    settings = load_settings(config)
+    if db is None:
+        return settings
+    return settings.model_copy(update={"store": settings.store.model_copy(update={"path": db})})

@@ -1,0 +1,5 @@
+"""The command that renders test material."""
+
+import typer
+
+commands = typer.Typer()

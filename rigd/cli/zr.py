@@ -1,0 +1,5 @@
+"""The command that fits Z–R relations."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""Descriptors: pure functions from a particle's cutout to a vector."""

@@ -1,0 +1,1 @@
+"""Labelled folders and stored crops, put through the classifier."""

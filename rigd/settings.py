@@ -1,0 +1,156 @@
+"""The settings file. Every key defaults to the rig's value and carries its unit in its name."""
+
+import difflib
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from rigd.errors import RigdError
+
+SYSTEM_SETTINGS = Path("/etc/rigd/rigd.toml")
+
+
+def _beside_settings(path: Path, info: ValidationInfo) -> Path:
+    """A relative path starts at the settings file, wherever the command is run from."""
+    folder: Path = info.context or Path()
+    return folder / path.expanduser()
+
+
+FilePath = Annotated[Path, AfterValidator(_beside_settings)]
+Positive = Annotated[float, Field(gt=0)]
+Count = Annotated[int, Field(gt=0)]
+Offset = Annotated[int, Field(ge=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suggest_nearest_key(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                (nearest,) = difflib.get_close_matches(key.lower(), cls.model_fields, 1, cutoff=0)
+                raise ValueError(f"unknown key {key!r}; did you mean {nearest!r}?")
+        return values
+
+
+class CameraSettings(Section):
+    kind: Literal["genicam", "firewire", "folder", "replay"] = "genicam"
+    serial: str | None = Field(default=None, coerce_numbers_to_str=True)  # firewire: the GUID, in hex
+    producer: FilePath | None = None
+    width: Count = 1280
+    height: Count = 960
+    fps: Annotated[float, Field(gt=0, le=10_000)] = 30
+    exposure_us: Positive | Literal["keep"] = 100
+    gain_db: float | Literal["keep"] = "keep"
+    pixel_format: Literal["Mono8", "Mono12", "Mono16"] = "Mono8"
+    format7_mode: Annotated[int, Field(ge=0, le=7)] | None = None
+    shutter_raw: Offset | None = None
+    path: FilePath | None = None
+    loop: bool = False
+    bit_depth: Annotated[int, Field(ge=8, le=16)] | None = None
+
+    @model_validator(mode="after")
+    def _files_need_a_path(self) -> Self:
+        if self.kind in ("folder", "replay") and self.path is None:
+            raise ValueError(f"kind = {self.kind!r} needs a path")
+        return self
+
+
+class OpticsSettings(Section):
+    pixel_mm: Positive = 0.1
+    depth_mm: Positive = 250
+
+
+class VisionSettings(Section):
+    masks_px: tuple[tuple[Offset, Offset, Count, Count], ...] = ()  # x, y, width, height
+    min_area_px: Count = 6
+    small_below_mm: Annotated[float, Field(ge=0)] = 1.0
+    blurred_below_sharpness: Annotated[float, Field(ge=0)] = 0.12
+
+
+class ModelSettings(Section):
+    path: FilePath | None = None  # the shipped model serves until this file exists
+
+
+class StoreSettings(Section):
+    path: FilePath = Path("rigd.db")
+    keep_free_mb: Offset = 1000
+
+
+class LawSettings(Section):
+    """m = mass_mg * D ** mass_exponent and v = speed_m_s * D ** speed_exponent, for D in mm."""
+
+    mass_mg: Positive
+    mass_exponent: Positive
+    speed_m_s: Positive
+    speed_exponent: Annotated[float, Field(ge=0)]
+    fitted_mm: tuple[Positive, Positive]
+
+
+class SnowflakeLaws(LawSettings):
+    """Locatelli and Hobbs (1974): aggregates of densely rimed dendrites."""
+
+    mass_mg: Positive = 0.037
+    mass_exponent: Positive = 1.9
+    speed_m_s: Positive = 0.79
+    speed_exponent: Annotated[float, Field(ge=0)] = 0.27
+    fitted_mm: tuple[Positive, Positive] = (2, 12)
+
+
+class GraupelLaws(LawSettings):
+    """Locatelli and Hobbs (1974): lump graupel."""
+
+    mass_mg: Positive = 0.078
+    mass_exponent: Positive = 2.8
+    speed_m_s: Positive = 1.3
+    speed_exponent: Annotated[float, Field(ge=0)] = 0.66
+    fitted_mm: tuple[Positive, Positive] = (0.5, 3)
+
+
+class Settings(Section):
+    camera: CameraSettings = CameraSettings()
+    optics: OpticsSettings = OpticsSettings()
+    vision: VisionSettings = VisionSettings()
+    model: ModelSettings = ModelSettings()
+    store: StoreSettings = StoreSettings()
+    snowflake: SnowflakeLaws = SnowflakeLaws()
+    graupel: GraupelLaws = GraupelLaws()
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    """Read `path`; without one, the machine's own settings if it has any, else the defaults."""
+    if path is None and not os.access(SYSTEM_SETTINGS, os.R_OK):
+        return Settings()
+    path = path or SYSTEM_SETTINGS
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Settings.model_validate(values, context=path.absolute().parent)
+    except OSError as error:
+        raise RigdError(f"cannot read the settings {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise RigdError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise RigdError(f"{path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        raise RigdError(f"{path}: {_first_problem(error)}") from None
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    key = ".".join(map(str, problem["loc"][:2]))
+    if problem["type"] == "value_error":
+        return f"{f'[{key}] ' if key else ''}{problem['ctx']['error']}"
+    return f"{key} = {problem['input']!r}: {problem['msg'].replace('Input should', 'it must')}"

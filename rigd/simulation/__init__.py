@@ -1,0 +1,1 @@
+"""Rendered particles and storms with known truth."""

@@ -1,0 +1,1 @@
+"""The database. All of rigd's SQL is here."""

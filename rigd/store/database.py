@@ -1,0 +1,124 @@
+"""Opening a database: whose it is, which version it has, and how it is written."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from rigd.errors import RigdError
+
+APPLICATION_ID = int.from_bytes(b"rigd")
+MIGRATIONS = Path(__file__).with_name("migrations")
+WAL_KEPT_BYTES = 64 << 20  # what a long read made the log grow to is given back
+
+
+class StoreError(RigdError):
+    """The database cannot be opened, read or written just now."""
+
+
+class Database:
+    """A rigd database at the current version. Threads may share it; it holds nothing open."""
+
+    def __init__(self, path: Path, *, create: bool = False, wait_s: float = 30) -> None:
+        self.path = path
+        self._wait_s = wait_s
+        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
+        if path.is_dir():
+            raise StoreError(f"{path} is a folder: name a database file, such as rigd.db")
+        if create and not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+        if not path.exists():
+            raise StoreError(f"no database at {path}: check --db, or make one with `rigd replay`")
+        with self._plain_errors():
+            self._migrate(self._version(may_be_empty=create))
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view, which never holds up a writer."""
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """All or nothing, and on the disk when the block ends. Keep it short: the daemon waits."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    @contextmanager
+    def held_open(self) -> Iterator[Self]:
+        """Reuse one connection, from one thread at a time, for a long series of transactions."""
+        with self._plain_errors(), self._engine.connect() as self._held:
+            try:
+                yield self
+            finally:
+                self._held = None
+
+    _held: Connection | None = None
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with self._plain_errors():
+            connection = self._held or self._engine.connect()
+            try:
+                with connection.begin():
+                    connection.exec_driver_sql(begin)
+                    yield connection
+            finally:
+                if connection is not self._held:
+                    connection.close()
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            raise StoreError(f"{self.path}: {cause}") from error
+
+    def _open(self, mode: str) -> sqlite3.Connection:
+        return sqlite3.connect(
+            f"{self.path.absolute().as_uri()}?mode={mode}",
+            uri=True,
+            timeout=self._wait_s,
+            isolation_level=None,  # transactions are begun by hand, in the mode they need
+            check_same_thread=False,
+        )
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = self._open("rw")
+        connection.execute("PRAGMA synchronous = FULL")  # with less, a power cut undoes commits
+        connection.execute(f"PRAGMA journal_size_limit = {WAL_KEPT_BYTES}")
+        return connection
+
+    def _version(self, may_be_empty: bool) -> int:
+        # A writable connection would fold a stranger's log into their file as it closes;
+        # a read-only one would leave a new, empty log behind.
+        has_log = Path(f"{self.path}-wal").exists()
+        with closing(self._open("ro" if has_log else "rw")) as connection:
+            owner, version, tables = connection.execute(
+                "SELECT *, (SELECT count(*) FROM sqlite_master)"
+                " FROM pragma_application_id, pragma_user_version"
+            ).fetchone()
+        if owner != APPLICATION_ID and (owner or version or tables or not may_be_empty):
+            raise StoreError(f"{self.path} is not a rigd database: name another file")
+        return int(version)
+
+    def _migrate(self, version: int) -> None:
+        steps = sorted(MIGRATIONS.glob("*.sql"))
+        if version > len(steps):
+            raise StoreError(
+                f"{self.path} has format {version}, and this rigd reads up to {len(steps)}:"
+                " upgrade rigd"
+            )
+        for number, step in enumerate(steps[version:], start=version + 1):
+            with closing(self._connect()) as connection:
+                connection.executescript(
+                    f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {step.read_text()}"
+                    f"PRAGMA application_id = {APPLICATION_ID};"
+                    f"PRAGMA user_version = {number}; COMMIT;"
+                )

@@ -1,0 +1,76 @@
+"""Times as users write them, and as rigd keeps them: Unix microseconds, UTC."""
+
+import re
+from datetime import UTC, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from rigd.errors import RigdError
+
+SECOND_US = 1_000_000
+MINUTE_US = 60 * SECOND_US
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_STAMP = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]?(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)"
+    r"(?:[.,](\d{1,9})|[-_]?(\d{6}|\d{3}))?(?!\d)"
+)
+
+
+def zone(name: str) -> tzinfo:
+    """The time zone called `name`: an IANA name, or an offset such as +09:00."""
+    try:
+        if name.startswith(("+", "-")):
+            return datetime.strptime(name, "%z").tzinfo or UTC
+        return UTC if name.upper() == "UTC" else ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise RigdError(
+            f"unknown time zone {name!r}: give a name such as Asia/Tokyo, or +09:00"
+        ) from None
+
+
+def to_us(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(microseconds=1)
+
+
+def to_datetime(time_us: int, timezone: tzinfo = UTC) -> datetime:
+    return (_EPOCH + timedelta(microseconds=int(time_us))).astimezone(timezone)
+
+
+def parse_time(text: str, timezone: tzinfo = UTC) -> int:
+    """An ISO 8601 time; one that names no zone is in `timezone`.
+
+    >>> parse_time("1970-01-01 09:00:01+09:00")
+    1000000
+    """
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise RigdError(f"{text!r} is not a time: write it like 2027-01-17T04:45:00") from None
+    return to_us(moment if moment.tzinfo else moment.replace(tzinfo=timezone))
+
+
+def format_time(time_us: int, timezone: tzinfo = UTC) -> str:
+    """ISO 8601, with a fraction only where there is one.
+
+    >>> format_time(90 * SECOND_US)
+    '1970-01-01T00:01:30Z'
+    """
+    return to_datetime(time_us, timezone).isoformat().replace("+00:00", "Z")
+
+
+def time_in_name(name: str, timezone: tzinfo = UTC) -> int | None:
+    """The time stamp in a file's name, if it holds one.
+
+    >>> format_time(time_in_name("cam_20210117T044524.936.png"))
+    '2021-01-17T04:45:24.936000Z'
+    >>> time_in_name("f0012.png") is None
+    True
+    """
+    if not (stamp := _STAMP.search(name)):
+        return None
+    year, month, day, hour, minute, second = map(int, stamp.groups()[:6])
+    fraction_us = int((stamp[7] or stamp[8] or "").ljust(6, "0")[:6])
+    try:
+        return to_us(datetime(year, month, day, hour, minute, second, fraction_us, timezone))
+    except ValueError:  # fourteen digits that are no date
+        return None

@@ -1,0 +1,1 @@
+"""From frames to measured, tracked particles. Arrays in, records out."""

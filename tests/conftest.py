@@ -1,0 +1,59 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+class Rigd:
+    """The `rigd` command, run as a user runs it."""
+
+    def __call__(self, *arguments, check=True, **options):
+        command = [sys.executable, "-m", "rigd", *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        assert not check or result.returncode == 0, result.stderr
+        return result
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--format", "json").stdout)
+
+    def refusal(self, *arguments):
+        """The one line with which a mistake is turned down."""
+        result = self(*arguments, check=False)
+        assert result.returncode != 0
+        assert len(result.stderr.splitlines()) == 1, result.stderr
+        return result.stderr
+
+
+@pytest.fixture(scope="session")
+def rigd():
+    return Rigd()
+
+
+@pytest.fixture(scope="session")
+def sim_frames():
+    return Path(__file__).parents[1] / "sim_frames"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "RIGD_REAL_DATA" not in os.environ:
+        pytest.skip("RIGD_REAL_DATA does not name the folder of real images and series")
+    return Path(os.environ["RIGD_REAL_DATA"])
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Skip for want of a system package, except in CI, which must install it."""
+
+    def require(found, what):
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+    return require
