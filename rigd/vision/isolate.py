@@ -1,0 +1,38 @@
+"""Measure the particle in a crop, with the code that measures it in a frame."""
+
+import numpy as np
+
+from rigd.records import Box, Image, Particle
+from rigd.vision.label import particles_in
+from rigd.vision.noise import LEAST_FAINT_LEVEL, levels_of
+
+
+def isolate(image: Image, box: Box | None = None) -> Particle | None:
+    """The particle that the crop is of: the one in `box`, else the one that it is centred on.
+
+    The crop may be tight or have a margin. With no other frames to learn from, its background
+    is taken to be even, at the level of its border.
+    """
+    border = np.concatenate((image[0], image[-1], image[:, 0], image[:, -1]), dtype=np.int16)
+    # A particle may fill much of a tight crop's border, so the brighter part is left out.
+    dark = int(np.partition(border, border.size // 4)[border.size // 4])
+    contrast = int(image.max()) - dark
+    levels = levels_of(border[border <= dark + max(LEAST_FAINT_LEVEL, contrast // 6)])
+    # A crop is known to hold a particle, so it may be fainter than a frame would allow.
+    levels = levels._replace(least=min(max(contrast // 8, 2), LEAST_FAINT_LEVEL))
+    nothing = np.zeros_like(image)
+    found = list(particles_in(image, nothing, nothing, levels, 255 - levels.offset))
+    if box is not None:
+        return min(found, key=lambda particle: _distance(particle.box, box), default=None)
+    return max(found, key=lambda particle: _prominence(particle, image.shape), default=None)
+
+
+def _distance(one: Box, other: Box) -> int:
+    return sum(abs(a - b) for a, b in zip(one, other, strict=True))
+
+
+def _prominence(particle: Particle, shape: tuple[int, ...]) -> float:
+    """Large and central wins. A crop's own particle has equal margins; a neighbour has not."""
+    x, y, width, height = particle.box
+    lopsided_px = abs(2 * x + width - shape[1]) + abs(2 * y + height - shape[0])
+    return particle.pixel_count / (1 + (lopsided_px / 16) ** 4)

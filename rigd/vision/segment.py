@@ -1,0 +1,155 @@
+"""From a stream of frames to the particles in each."""
+
+from collections import Counter, deque
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from rigd.compiled import compiled
+from rigd.labels import Flag
+from rigd.records import CUTOUT_PAD_PX, Box, Image, Particle
+from rigd.settings import VisionSettings
+from rigd.vision.background import Background
+from rigd.vision.boxes import grown, is_cut
+from rigd.vision.detect import Flooded, detect
+from rigd.vision.noise import Levels
+from rigd.vision.view import BLINDED, DARK, LampWatch, window_trouble
+
+LEARNING_FRAMES = 16
+STILL_FRAMES = 2  # what stays put for this many more frames is on the window, not in the air
+FOLLOW_EVERY = 4  # frames
+STILL_CHANGE = 0.15  # of a particle's light
+# Larger than any snowflake.
+MOST_DIMENSION_MM = 50
+MOST_AREA_MM2 = 700
+
+
+class Scene(NamedTuple):
+    particles: list[Particle]
+    unusable: str | None = None  # why the frame says nothing about snow
+
+
+class Segmenter:
+    """Frames go in by `add` and their scenes come out of `take`, in order.
+
+    A frame is best taken once the segmenter is `ready`: by then it has seen the frames that
+    follow, and so can tell the first frames' snow from the background, and new frost from snow.
+    """
+
+    def __init__(self, settings: VisionSettings, pixel_mm: float) -> None:
+        self._settings = settings
+        self._pixel_mm = pixel_mm
+        self.masks = [Box(*mask) for mask in settings.masks_px]
+        self.trouble: str | None = None  # what the operator should know about the view
+        self._ahead: deque[Image] = deque()
+        self._behind: deque[Image] = deque(maxlen=LEARNING_FRAMES)
+        self._learnt = False
+        self._lamps: LampWatch | None = None
+        self._taken = 0
+        self._flooded_in_a_row = 0
+
+    @property
+    def ready(self) -> bool:
+        if self._learnt:
+            return len(self._ahead) > STILL_FRAMES
+        return bool(self._ahead) and len(self._ahead) + len(self._behind) >= LEARNING_FRAMES
+
+    def add(self, pixels: Image) -> None:
+        self._ahead.append(pixels)
+
+    def take(self) -> Scene:
+        pixels = self._ahead.popleft()
+        try:
+            if not self._learnt:
+                self._learn([*self._behind, pixels, *self._ahead])
+            scene = self._look_at(pixels)
+            self._flooded_in_a_row = 0
+        except Flooded as flood:
+            scene = Scene([], str(flood))
+            self._flooded_in_a_row += 1
+            if self._flooded_in_a_row % LEARNING_FRAMES == 0:  # it lasts: it is the new normal
+                self._learnt = False
+        finally:
+            self._behind.append(pixels)
+            self._taken += 1
+        return scene
+
+    def _learn(self, frames: list[Image]) -> None:
+        ((shape, _),) = Counter(frame.shape for frame in frames).most_common(1)
+        self._background = Background([f for f in frames if f.shape == shape], self.masks)
+        self._window = window_trouble(self._background)
+        self._learnt = len(frames) >= LEARNING_FRAMES
+
+    def _look_at(self, pixels: Image) -> Scene:
+        background = self._background
+        if pixels.shape != background.ground.shape:
+            raise Flooded("its size differs from the other frames'")
+        levels = background.levels(pixels)
+        found = detect(pixels, background, levels, self._settings.min_area_px)
+        falling = self._without_still(found, pixels, levels)
+        if any(map(self._is_too_large, falling)):
+            raise Flooded("something far larger than a snowflake is in view")
+        self._lamps = self._lamps or LampWatch(background.ground, self.masks)
+        dark = self._lamps.looks_dark(pixels, shows_snow=bool(falling))
+        if self._taken % FOLLOW_EVERY == 0:
+            background.follow(pixels, levels)
+            self._window = window_trouble(background)
+        self.trouble = DARK if dark else self._window
+        if self.trouble in (DARK, BLINDED):
+            return Scene([], self.trouble)
+        return Scene([self._flagged(particle, pixels.shape) for particle in falling])
+
+    def _without_still(
+        self, found: list[Particle], pixels: Image, levels: Levels
+    ) -> list[Particle]:
+        """Move to the background whatever is just the same in the next frames, or the last."""
+        sides = [
+            list(islice(frames, STILL_FRAMES)) for frames in (self._ahead, reversed(self._behind))
+        ]
+        sides = [s for s in sides if [f.shape for f in s] == [pixels.shape] * STILL_FRAMES]
+        falling, still = [], []
+        for particle in found:
+            box = grown(particle.box, CUTOUT_PAD_PX, pixels.shape)
+            allowed = STILL_CHANGE * particle.brightness * particle.pixel_count
+            corners = tuple(box)
+            if any(
+                all(_unchanged(pixels, other, corners, levels.faint, allowed) for other in side)
+                for side in sides
+            ):
+                still.append(box)
+            else:
+                falling.append(particle)
+        if still:
+            self._background.absorb(pixels, still)
+        return falling
+
+    def _is_too_large(self, particle: Particle) -> bool:
+        return (
+            particle.max_dimension_px * self._pixel_mm > MOST_DIMENSION_MM
+            or particle.pixel_count * self._pixel_mm**2 > MOST_AREA_MM2
+        )
+
+    def _flagged(self, particle: Particle, shape: tuple[int, ...]) -> Particle:
+        flags = 0
+        if is_cut(particle.box, shape, self.masks):
+            flags |= Flag.CUT
+        if particle.sharpness < self._settings.blurred_below_sharpness:
+            flags |= Flag.BLURRED
+        if particle.max_dimension_px * self._pixel_mm < self._settings.small_below_mm:
+            flags |= Flag.SMALL
+        return particle._replace(flags=int(flags)) if flags else particle
+
+
+@compiled
+def _unchanged(one: Image, other: Image, box: tuple[int, ...], faint: int, allowed: float) -> bool:
+    """Whether the differences that stand out of the noise add up to less than `allowed`."""
+    left, top, width, height = box
+    change = 0
+    for y in range(top, top + height):
+        for x in range(left, left + width):
+            difference = abs(np.int32(one[y, x]) - np.int32(other[y, x]))
+            change += int(difference) if difference > faint else 0
+        if change > allowed:
+            return False
+    return True
