@@ -1,0 +1,176 @@
+"""The model file: NumPy arrays and one JSON header in a zip. docs/model-file.md describes it."""
+
+import hashlib
+import io
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from rigd.classifier.neighbours import Neighbours
+from rigd.classifier.network import Network
+from rigd.errors import RigdError
+from rigd.features.table import DESCRIPTORS, length
+
+FORMAT, VERSION = "rigd model", 1
+HEADER = "model.json"
+LIMIT_BYTES = 256 << 20
+LARGEST_VALUE = 1e15  # its square still fits a 32-bit float
+
+
+class Header(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    format: str = FORMAT
+    version: int = VERSION
+    descriptors: Annotated[tuple[str, ...], Field(min_length=1, max_length=len(DESCRIPTORS))]
+    pixel_mm: Annotated[float, Field(gt=0)]
+    classifier: Literal["knn", "network"]
+    k: int = 0
+    calibration: Annotated[float, Field(gt=0)]
+    card: dict[str, Any]
+
+
+class Contents(NamedTuple):
+    header: Header
+    centre: NDArray[np.float64]
+    projection: NDArray[np.float64]
+    judge: Neighbours | Network
+
+
+class _UnfitError(Exception):
+    """What is wrong with a file, and the cure, to follow its name."""
+
+
+def read_contents(path: Path) -> tuple[Contents, str]:
+    """All that a model file holds, checked, and a short hash of it."""
+    if not path.is_file():
+        raise RigdError(f"no model file at {path}: check the path, or make one with `rigd train`")
+    try:
+        with path.open("rb") as file:
+            content = file.read(min(path.stat().st_size, LIMIT_BYTES) + 1)
+        return _checked(*_unpack(content)), hashlib.sha256(content).hexdigest()[:8]
+    except OSError as error:
+        raise RigdError(f"cannot read the model {path}: {error.strerror}") from None
+    except _UnfitError as error:
+        raise RigdError(f"{path} {error}") from None
+
+
+def write_whole(content: bytes, path: Path) -> None:
+    """Write a file whole or not at all: a running daemon may read it at any moment."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def pack(contents: Contents) -> bytes:
+    header, centre, projection, judge = contents
+    arrays: dict[str, NDArray[Any]] = {"centre": centre, "projection": projection}
+    if isinstance(judge, Neighbours):
+        arrays |= {"points": judge.points, "is_graupel": judge.is_graupel}
+    else:
+        arrays |= vars(judge)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:  # no dates, so equal models are equal files
+        archive.writestr(zipfile.ZipInfo(HEADER), header.model_dump_json(indent=2))
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
+    if content.tell() > LIMIT_BYTES:
+        raise RigdError(
+            f"the model would be over {LIMIT_BYTES >> 20} MB: use --pca, or fewer examples"
+        )
+    return content.getvalue()
+
+
+def _unpack(content: bytes) -> tuple[Header, dict[str, NDArray[Any]]]:
+    too_large = _UnfitError(
+        f"holds over {LIMIT_BYTES >> 20} MB, too much for a model: check the path"
+    )
+    if len(content) > LIMIT_BYTES:
+        raise too_large
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LIMIT_BYTES:
+                raise too_large
+            header = _header(json.loads(archive.read(HEADER)))
+            return header, {
+                name.removesuffix(".npy"): np.lib.format.read_array(
+                    io.BytesIO(archive.read(name)), allow_pickle=False
+                )
+                for name in archive.namelist()
+                if name.endswith(".npy")
+            }
+    except _UnfitError:
+        raise
+    except Exception as error:  # zipfile, zlib, json and NumPy each fail in many ways
+        raise _UnfitError(
+            "is not a rigd model, or is cut short: copy it again, or make one with `rigd train`"
+        ) from error
+
+
+def _header(fields: dict[str, Any]) -> Header:
+    if fields["format"] != FORMAT:
+        raise ValueError(fields["format"])
+    if fields["version"] > VERSION:
+        raise _UnfitError(
+            f"has format {fields['version']}, and this rigd reads up to {VERSION}: upgrade rigd"
+        )
+    try:
+        header = Header.model_validate(fields)
+    except ValidationError as error:
+        raise _damaged(str(error.errors()[0]["loc"][0])) from None
+    for name in header.descriptors:
+        if name not in DESCRIPTORS:
+            raise _UnfitError(f"uses the unknown descriptor {name!r}: upgrade rigd, or train again")
+    return header
+
+
+def _checked(header: Header, arrays: Mapping[str, NDArray[Any]]) -> Contents:
+    sizes = {"values": sum(map(length, header.descriptors)), "one": 1}
+
+    def checked(key: str, *axes: str, dtype: type = np.float64) -> NDArray[Any]:
+        """The array, if its values are sound and its axes agree with all seen so far."""
+        array = arrays.get(key, np.empty(0))
+        if array.size == 0 or array.ndim != len(axes) or array.dtype.kind not in "bif":
+            raise _damaged(key)
+        shape = tuple(map(sizes.setdefault, axes, array.shape))
+        if array.shape != shape or not float(np.abs(array).max()) < LARGEST_VALUE:
+            raise _damaged(key)
+        return array.astype(dtype)
+
+    centre, projection = checked("centre", "values"), checked("projection", "values", "axes")
+    judge: Neighbours | Network
+    if header.classifier == "knn":
+        points = checked("points", "examples", "axes", dtype=np.float32)
+        is_graupel = checked("is_graupel", "examples", dtype=np.bool_)
+        if is_graupel.all() or not is_graupel.any():
+            raise _damaged("is_graupel")
+        if not 0 < header.k <= len(points):
+            raise _damaged("k")
+        judge = Neighbours(points, is_graupel, header.k)
+    else:
+        judge = Network(
+            checked("hidden_weights", "axes", "nodes"),
+            checked("hidden_bias", "nodes"),
+            checked("output_weights", "nodes"),
+            checked("output_bias", "one"),
+        )
+    return Contents(header, centre, projection, judge)
+
+
+def _damaged(part: str) -> _UnfitError:
+    return _UnfitError(f"has a missing or impossible {part!r}: make it again with `rigd train`")

@@ -1,0 +1,138 @@
+"""From described examples and a recipe to a model."""
+
+from dataclasses import asdict
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.decomposition import PCA
+from sklearn.model_selection import PredefinedSplit
+from sklearn.utils.class_weight import compute_sample_weight
+
+from rigd.classifier.backpropagation import backpropagate
+from rigd.classifier.metric import learn_metric
+from rigd.classifier.model import Model, probability
+from rigd.classifier.neighbours import Neighbours, Scores, Truth, vote
+from rigd.classifier.network import Network
+from rigd.classifier.recipe import Recipe
+from rigd.errors import RigdError
+from rigd.features.table import HISTOGRAMS, Vectors, length
+
+Folds = NDArray[np.intp]  # for each example, the number of the fold that it is tested in
+Matrix = NDArray[np.float64]
+
+K_CHOICES = (3, 5, 7, 11, *range(15, 96, 10))
+CALIBRATIONS = np.geomspace(0.05, 4, 60)
+TRIALS_PER_FOLD = 500  # enough to choose k and the calibration by
+
+
+def fit(
+    vectors: Vectors, is_graupel: Truth, recipe: Recipe, pixel_mm: float, folds: Folds | None = None
+) -> Model:
+    """Fit a model to `describe(cutouts, recipe.descriptors)`.
+
+    k and the calibration are chosen by trials across `folds`, which should keep related
+    examples together. Without them, the examples are taken to be independent.
+    """
+    if folds is None:
+        folds = np.argsort(np.argsort(is_graupel, kind="stable")) % 5
+    centre, projection = fit_projection(vectors, is_graupel, recipe)
+    points = (vectors - centre) @ projection
+    fit_judge = _fit_neighbours if recipe.classifier == "knn" else _fit_network
+    judge, calibration = fit_judge(points, is_graupel, recipe, folds)
+    card = {"recipe": asdict(recipe)}
+    return Model(recipe.descriptors, pixel_mm, centre, projection, judge, calibration, card)
+
+
+def fit_projection(vectors: Vectors, is_graupel: Truth, recipe: Recipe) -> tuple[Matrix, Matrix]:
+    """The centre and the matrix that take vectors to where they are judged."""
+    centre = np.median(vectors, axis=0)  # not dragged by outliers, so distances keep their digits
+    spread = _spread(vectors, recipe.descriptors) if recipe.standardise else np.ones_like(centre)
+    points, projection = (vectors - centre) / spread, np.diag(1 / spread)
+    if recipe.pca_share is not None:
+        (axes,) = principal_axes(points, [recipe.pca_share])
+        points, projection = points @ axes, projection @ axes
+    if recipe.learn_metric:
+        projection = projection @ learn_metric(points, is_graupel, recipe.seed)
+    return centre, projection
+
+
+def principal_axes(points: Vectors, shares: list[float]) -> list[Matrix]:
+    """For each share, the fewest axes (as columns) that hold that much of the variance."""
+    if not np.ptp(points, axis=0).any():
+        return [np.eye(points.shape[1], 1) for _ in shares]
+    pca = PCA(svd_solver="covariance_eigh" if len(points) > points.shape[1] else "full").fit(points)
+    counts = np.searchsorted(np.cumsum(pca.explained_variance_ratio_), shares) + 1
+    return [pca.components_[:count].T for count in counts]
+
+
+def splits(folds: Folds, is_graupel: Truth) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """The (training, test) rows of each fold that leaves both classes to learn from."""
+    pairs = PredefinedSplit(folds).split()
+    return [(train, test) for train, test in pairs if 0 < is_graupel[train].sum() < len(train)]
+
+
+def _spread(vectors: Vectors, descriptors: tuple[str, ...]) -> Matrix:
+    """Divisors that give each descriptor an equal share of a variance of 1 a value."""
+    lengths = [length(name) for name in descriptors]
+    variances = np.split(vectors.var(axis=0), np.cumsum(lengths)[:-1])
+    spreads = []
+    for name, variance in zip(descriptors, variances, strict=True):
+        if name in HISTOGRAMS:
+            variance[:] = variance.mean()
+        varies = variance > 1e-18  # any less is rounding
+        spreads.append(np.sqrt(np.where(varies, variance, 1) * len(variance) / np.mean(lengths)))
+    return np.concatenate(spreads)
+
+
+def _fit_neighbours(
+    points: Vectors, is_graupel: Truth, recipe: Recipe, folds: Folds
+) -> tuple[Neighbours, float]:
+    if recipe.k is not None and recipe.k >= len(points):
+        raise RigdError(
+            f"k = {recipe.k} is too many for {len(points)} training examples:"
+            " give a smaller --k, or label more"
+        )
+    choices = [recipe.k] if recipe.k else [k for k in K_CHOICES if k <= max(3, len(points) / 3)]
+    examples = points.astype(np.float32)
+    trials, truth = [], []
+    for train, test in splits(folds, is_graupel):
+        tried = test[:: -(-len(test) // TRIALS_PER_FOLD)]
+        distances = Neighbours(examples[train], is_graupel[train], 1).distances(points[tried])
+        trials.append([vote(distances, is_graupel[train], min(k, len(train))) for k in choices])
+        truth.append(is_graupel[tried])
+    if not trials:
+        return Neighbours(examples, is_graupel, choices[0]), 1
+    results = [_calibrate(log_odds, np.concatenate(truth)) for log_odds in np.hstack(trials)]
+    (_, calibration), k = min(zip(results, choices, strict=True))
+    return Neighbours(examples, is_graupel, k), calibration
+
+
+def _fit_network(
+    points: Vectors, is_graupel: Truth, recipe: Recipe, folds: Folds
+) -> tuple[Network, float]:
+    def trained(rows: NDArray[np.intp]) -> Network:
+        size = np.sqrt(points[rows].var(axis=0).mean()) or 1  # the gains suit inputs of about 1
+        net = backpropagate(points[rows] / size, is_graupel[rows], recipe.hidden_nodes, recipe.seed)
+        (hidden, output), (hidden_bias, output_bias) = net.coefs_, net.intercepts_
+        return Network(hidden / size, hidden_bias, output[:, 0], output_bias)
+
+    network = trained(np.arange(len(points)))
+    if not (halves := splits(folds % 2, is_graupel)):
+        return network, 1
+    log_odds = np.concatenate([trained(train).log_odds(points[test]) for train, test in halves])
+    truth = np.concatenate([is_graupel[test] for _, test in halves])
+    return network, _calibrate(log_odds, truth)[1]
+
+
+def _calibrate(log_odds: Scores, is_graupel: Truth) -> tuple[float, float]:
+    """The least log loss that a factor on the log odds reaches, and that factor.
+
+    As in Platt's method, the targets stop short of certainty, so that a few trials without a
+    mistake do not make a model sure of itself.
+    """
+    doubt = 1 / (len(is_graupel) + 2)
+    right = probability(np.outer(CALIBRATIONS, np.where(is_graupel, log_odds, -log_odds)))
+    right = right.clip(1e-9, 1 - 1e-9)
+    losses = -((1 - doubt) * np.log(right) + doubt * np.log1p(-right))
+    loss = np.average(losses, axis=1, weights=compute_sample_weight("balanced", is_graupel))
+    return float(loss.min()), float(CALIBRATIONS[loss.argmin()])
