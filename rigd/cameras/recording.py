@@ -1,0 +1,121 @@
+"""A recording: a folder of images, a multi-page TIFF or a video."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from rigd.cameras.listing import Listing, as_utf8, list_frames
+from rigd.cameras.sources import VIDEO_SUFFIXES, ImageFiles, Source, TiffPages, Video
+from rigd.errors import RigdError
+from rigd.images import TIFF_SUFFIXES, Grey, ImageError, bit_depth_of, to_8_bits
+from rigd.records import Frame, UnreadableFrame
+from rigd.times import SECOND_US, time_in_name
+
+DEFAULT_FPS = 30.0
+DEPTH_SAMPLE_FRAMES = 16
+FINGERPRINT_BLOCKS, FINGERPRINT_BLOCK_BYTES = 256, 1 << 18
+
+
+class Recording:
+    """Frames by position. One camera at a time may play it.
+
+    Without times of its own it starts at `start_us`, else at the time in the name of its one
+    file, else when its first file was last written.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        fps: float | None = None,
+        start_us: int | None = None,
+        bit_depth: int | None = None,
+    ) -> None:
+        self.path = path
+        self._folder, self._listing, self._source = _open(path, fps or DEFAULT_FPS)
+        self.frame_count = self._source.count
+        if not self.frame_count:
+            raise RigdError(f"{path} holds no frames: name another recording")
+        self.fps = fps or self._source.fps or DEFAULT_FPS
+        self.readers = self._source.readers
+        self.has_times = self._listing.times_us is not None
+        self._start_us = self._own_start_us() if start_us is None else start_us
+        self._bit_depth = bit_depth
+
+    def time_us(self, index: int) -> int:
+        if self._listing.times_us is not None:
+            return int(self._listing.times_us[index])
+        return self._start_us + round(index * SECOND_US / self.fps)
+
+    def frame(self, index: int) -> Frame | UnreadableFrame:
+        name = self._listing.names[index] if self._folder == self.path else None
+        dropped = self._listing.dropped_before.get(name or "", 0)
+        file = name and as_utf8(name)
+        try:
+            grey = self._source.read(index)
+        except ImageError as error:
+            return UnreadableFrame(as_utf8(str(error)), self.time_us(index), dropped, file)
+        if grey.dtype != np.uint8 and self._bit_depth is None:
+            self._bit_depth = bit_depth_of(list(self._deep_sample()) or [grey])
+        return Frame(to_8_bits(grey, self._bit_depth), self.time_us(index), dropped, file)
+
+    def close(self) -> None:
+        self._source.close()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the frames' own times, every file's size, and up to 64 MB from all through."""
+        files = self._listing.names
+        sizes = np.fromiter((_size(self._folder / name) for name in files), "<i8")
+        digest = hashlib.sha256(sizes.tobytes())
+        if self._listing.times_us is not None:
+            digest.update(self._listing.times_us.astype("<i8").tobytes())
+        blocks = -(-sizes // FINGERPRINT_BLOCK_BYTES)
+        first_blocks = np.cumsum(blocks) - blocks
+        for block in _spaced(int(blocks.sum()), FINGERPRINT_BLOCKS):
+            index = np.searchsorted(first_blocks, block, "right") - 1
+            with suppress(OSError), (self._folder / files[index]).open("rb") as file:
+                file.seek((block - first_blocks[index]) * FINGERPRINT_BLOCK_BYTES)
+                digest.update(file.read(FINGERPRINT_BLOCK_BYTES))
+        return digest.hexdigest()
+
+    def _own_start_us(self) -> int:
+        if self._folder != self.path and (stamp_us := time_in_name(self.path.name)):
+            return stamp_us
+        return (self._folder / self._listing.names[0]).lstat().st_mtime_ns // 1000
+
+    def _deep_sample(self) -> Iterator[Grey]:
+        """The same frames whichever was asked for, so that a resumed replay is scaled alike."""
+        for index in _spaced(self.frame_count, DEPTH_SAMPLE_FRAMES):
+            with suppress(ImageError):
+                if (grey := self._source.read(index)).dtype != np.uint8:
+                    yield grey
+
+
+def _open(path: Path, fps: float) -> tuple[Path, Listing, Source]:
+    if path.is_dir():
+        listing = list_frames(path, fps)
+        return path, listing, ImageFiles(path, listing.names)
+    if not path.exists():
+        raise RigdError(f"no recording at {path}: check the path")
+    suffix = path.suffix.lower()
+    if suffix not in TIFF_SUFFIXES | VIDEO_SUFFIXES:
+        raise RigdError(
+            f"{path} is not a recording: name a folder of images, a multi-page TIFF or a video"
+        )
+    source = TiffPages(path) if suffix in TIFF_SUFFIXES else Video(path)
+    return path.parent, Listing([path.name], None, {}), source
+
+
+def _spaced(count: int, at_most: int) -> list[int]:
+    """Up to `at_most` of range(count), evenly spaced."""
+    return [int(index) for index in np.linspace(0, count - 1, min(count, at_most)).round()]
+
+
+def _size(file: Path) -> int:
+    with suppress(OSError):  # its frame will be reported as unreadable
+        return file.stat().st_size
+    return 0
