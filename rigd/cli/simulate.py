@@ -1,5 +1,63 @@
 """The command that renders test material."""
 
+import math
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
+
+from rigd.cli.output import note, progress
+from rigd.errors import RigdError
 
 commands = typer.Typer()
+
+
+@commands.command()
+def simulate(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    frames: Annotated[int, Option(min=1, max=999_999, help="Length of the recording.")] = 90,
+    crops: Annotated[
+        int | None,
+        Option(min=2, max=999_999, help="Write this many labelled crops instead of a recording."),
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="The same seed gives the same files.")] = 0,
+    width: Annotated[int, Option(min=64, max=8192, help="Of a frame, in pixels.")] = 1280,
+    height: Annotated[int, Option(min=64, max=8192, help="Of a frame, in pixels.")] = 960,
+    fps: Annotated[float, Option(min=0.01, max=10_000, help="Frames a second.")] = 30,
+    particles: Annotated[float, Option(min=0, max=1000, help="Mean number in a frame.")] = 10,
+    graupel_share: Annotated[float, Option(min=0, max=1, help="Of those in the air.")] = 0.3,
+    wind: Annotated[float, Option(min=-50, max=50, help="To the right, in m/s.")] = 0,
+    gain: Annotated[float, Option(min=0, max=100, help="0.3 is dim; 2 saturates.")] = 1,
+    noise: Annotated[float, Option(min=0, max=100, help="Sigma, in grey levels.")] = 2,
+    start: Annotated[
+        str, Option(metavar="TIME", help="Of the first frame (ISO 8601).")
+    ] = "2027-01-15T08:00:00Z",
+) -> None:
+    """Render a recording, or labelled crops, with truth."""
+    from rigd.records import CROP_MARGIN_PX
+    from rigd.simulation.folders import write_crops, write_recording
+    from rigd.simulation.specimens import specimens
+    from rigd.simulation.storm import Storm, render
+    from rigd.times import parse_time
+
+    if crops:
+        write_crops(folder, progress(specimens(crops, seed, CROP_MARGIN_PX), "Rendering", crops))
+        note(f"Wrote {crops} crops to {folder}.")
+        return
+    if math.isnan(fps + particles + graupel_share + wind + gain + noise):  # NaN is in every range
+        raise RigdError("an option is NaN: give a number")
+    storm = Storm(
+        seed,
+        width,
+        height,
+        fps,
+        start_us=parse_time(start),
+        particles_per_frame=particles,
+        graupel_share=graupel_share,
+        wind_m_s=wind,
+        gain=gain,
+        noise=noise,
+    )
+    write_recording(folder, progress(render(storm, frames), "Rendering", frames))
+    note(f"Wrote {frames} frames, frames.csv and truth.csv to {folder}.")
