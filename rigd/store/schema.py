@@ -24,3 +24,8 @@ reviews = _table("reviews", "particle_id label queue time_us")
 outages = _table("outages", "run_id start_us end_us reason")
 model_changes = _table("model_changes", "id time_us model first_particle_id last_particle_id")
 watched_files = _table("watched_files", "folder name")
+tallies = _table(
+    "tallies",
+    """time_us first_us last_us snowflakes graupel unclassified snowflake_sightings
+    graupel_sightings unclassified_sightings overlapped_sightings cells""",
+)

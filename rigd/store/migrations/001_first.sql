@@ -84,3 +84,19 @@ CREATE TABLE watched_files (
     name TEXT NOT NULL,
     PRIMARY KEY (folder, name)
 ) WITHOUT ROWID;
+
+-- A roll-up of particles and reviews, for each minute that has sightings. To rebuild it, set
+-- minutes.tallied to 0.
+CREATE TABLE tallies (
+    time_us INTEGER PRIMARY KEY,
+    first_us INTEGER NOT NULL,
+    last_us INTEGER NOT NULL,
+    snowflakes INTEGER NOT NULL,
+    graupel INTEGER NOT NULL,
+    unclassified INTEGER NOT NULL,
+    snowflake_sightings INTEGER NOT NULL,
+    graupel_sightings INTEGER NOT NULL,
+    unclassified_sightings INTEGER NOT NULL,
+    overlapped_sightings INTEGER NOT NULL,
+    cells BLOB NOT NULL
+);

@@ -1,0 +1,81 @@
+"""Sightings, each with the one class of its track."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from rigd.labels import GRAUPEL, SNOWFLAKE
+from rigd.store.arrays import fetch
+from rigd.tallies import (
+    GRAUPEL_KIND,
+    SNOWFLAKE_KIND,
+    UNCLASSIFIED_KIND,
+    Floats,
+    Integers,
+    Records,
+    Span,
+)
+from rigd.times import SECOND_US
+
+LONGEST_TRACK_US = 2 * SECOND_US
+_TRACK_BITS = 40
+
+# A column's name, its type, and the SQL that gives it.
+Columns = dict[str, tuple[str, str]]
+
+_ALWAYS: Columns = {
+    "time_us": ("i8", "p.time_us"),
+    "run_and_track": ("i8", f"(run_id << {_TRACK_BITS}) + track"),
+    # How far an unflagged sighting leans to graupel; never 0, which is a flagged one's silence.
+    "vote": ("f8", f"iif(flags, 0, (confidence - 0.499999) * iif(p.label = '{GRAUPEL}', 1, -1))"),
+    # The time of a review with its class in the last two bits, so that the newest is the largest.
+    "review": (
+        "i8",
+        f"ifnull((r.time_us << 2) + CASE r.label WHEN '{SNOWFLAKE}' THEN {SNOWFLAKE_KIND}"
+        f" WHEN '{GRAUPEL}' THEN {GRAUPEL_KIND} ELSE {UNCLASSIFIED_KIND} END, -1)",
+    ),
+}
+
+
+class Tracked(NamedTuple):
+    """Sightings in order of time, and the whole of each track that they belong to."""
+
+    sightings: Records
+    track: Integers  # each sighting's row in the arrays below
+    kind: Integers  # a person's newest label, else the mean probability of the unflagged sightings
+    model_kind: Integers  # the latter alone
+
+    @property
+    def run_ids(self) -> Integers:
+        return np.asarray(self.sightings["run_and_track"] >> _TRACK_BITS)
+
+    def mean(self, values: Floats) -> Floats:
+        """Each track's mean of one value a sighting, passing over NaN."""
+        known = ~np.isnan(values)
+        sums = np.bincount(self.track[known], values[known], len(self.kind))
+        counts = np.bincount(self.track[known], minlength=len(self.kind))
+        return np.asarray(sums / np.where(counts, counts, np.nan))
+
+
+def read_tracked(connection: Connection, span: Span, columns: Columns) -> Tracked:
+    """The span's sightings, and enough on either side to complete their tracks."""
+    columns = _ALWAYS | columns
+    sightings = fetch(
+        connection,
+        np.dtype([(name, dtype) for name, (dtype, _) in columns.items()]),
+        f"SELECT {', '.join(sql for _, sql in columns.values())}"
+        " FROM particles p LEFT JOIN reviews r ON r.particle_id = p.id"
+        " WHERE p.time_us >= ? AND p.time_us < ? ORDER BY p.time_us",
+        span.since_us - LONGEST_TRACK_US,
+        span.until_us + LONGEST_TRACK_US,
+    )
+    tracks, track = np.unique(sightings["run_and_track"], return_inverse=True)
+    votes = np.bincount(track, sightings["vote"], len(tracks))
+    voters = np.bincount(track, sightings["vote"] != 0, len(tracks))
+    model_kind = np.select(
+        [voters == 0, votes > 0], [UNCLASSIFIED_KIND, GRAUPEL_KIND], SNOWFLAKE_KIND
+    )
+    review = np.full(len(tracks), -1)
+    np.maximum.at(review, track, sightings["review"])
+    return Tracked(sightings, track, np.where(review < 0, model_kind, review & 3), model_kind)
