@@ -65,17 +65,3 @@ class Particle(NamedTuple):
     sharpness: float  # share of that brightness gained per pixel across the outline
     flags: int  # of labels.Flag
     cutout: Cutout
-
-
-class Sighting(NamedTuple):
-    """A particle as it is stored: labelled, linked and cropped."""
-
-    particle: Particle
-    label: str
-    confidence: float
-    track: int
-    step: int  # 0 for a track's first sighting, 1 for its second, ...
-    fall_speed_m_s: float | None  # since the track's previous sighting
-    crop_x: int
-    crop_y: int
-    png: bytes

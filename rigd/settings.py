@@ -87,7 +87,7 @@ class ModelSettings(Section):
 
 class StoreSettings(Section):
     path: FilePath = Path("rigd.db")
-    keep_free_mb: Offset = 1000
+    keep_free_mb: Offset | None = None  # 1000, or a tenth of a disk under 10 GB
 
 
 class LawSettings(Section):

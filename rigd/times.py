@@ -1,6 +1,7 @@
 """Times as users write them, and as rigd keeps them: Unix microseconds, UTC."""
 
 import re
+import time
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -26,6 +27,10 @@ def zone(name: str) -> tzinfo:
         raise RigdError(
             f"unknown time zone {name!r}: give a name such as Asia/Tokyo, or +09:00"
         ) from None
+
+
+def now_us() -> int:
+    return time.time_ns() // 1000
 
 
 def to_us(moment: datetime) -> int:

@@ -118,6 +118,7 @@ class Database:
         for number, step in enumerate(steps[version:], start=version + 1):
             with closing(self._connect()) as connection:
                 connection.executescript(
+                    "PRAGMA auto_vacuum = INCREMENTAL;"  # lets `rigd archive` give space back
                     f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {step.read_text()}"
                     f"PRAGMA application_id = {APPLICATION_ID};"
                     f"PRAGMA user_version = {number}; COMMIT;"
