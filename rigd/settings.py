@@ -48,12 +48,14 @@ class Section(BaseModel):
 
 class CameraSettings(Section):
     kind: Literal["genicam", "firewire", "folder", "replay"] = "genicam"
-    serial: str | None = Field(default=None, coerce_numbers_to_str=True)  # firewire: the GUID, in hex
+    serial: str | None = Field(
+        default=None, coerce_numbers_to_str=True
+    )  # firewire: the GUID, in hex
     producer: FilePath | None = None
     width: Count = 1280
     height: Count = 960
     fps: Annotated[float, Field(gt=0, le=10_000)] = 30
-    exposure_us: Positive | Literal["keep"] = 100
+    exposure_us: Positive | Literal["keep"] = 100.0
     gain_db: float | Literal["keep"] = "keep"
     pixel_format: Literal["Mono8", "Mono12", "Mono16"] = "Mono8"
     format7_mode: Annotated[int, Field(ge=0, le=7)] | None = None
@@ -61,6 +63,11 @@ class CameraSettings(Section):
     path: FilePath | None = None
     loop: bool = False
     bit_depth: Annotated[int, Field(ge=8, le=16)] | None = None
+
+    @property
+    def watched_folder(self) -> str | None:
+        """The name under which the database lists the files that it has had from that folder."""
+        return self.path.resolve().as_uri() if self.path and self.kind == "folder" else None
 
     @model_validator(mode="after")
     def _files_need_a_path(self) -> Self:
@@ -83,6 +90,11 @@ class VisionSettings(Section):
 
 class ModelSettings(Section):
     path: FilePath | None = None  # the shipped model serves until this file exists
+
+    @property
+    def file(self) -> Path | None:
+        """The model file in force, or None for the shipped one."""
+        return self.path if self.path and self.path.exists() else None
 
 
 class StoreSettings(Section):

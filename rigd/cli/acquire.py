@@ -1,5 +1,66 @@
 """Commands that turn frames into a database."""
 
+import os
+import signal
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
+
+from rigd.cli.options import ConfigOption, DbOption, ModelOption, TimezoneOption, settings_from
+from rigd.cli.output import note, progress
+from rigd.errors import RigdError
 
 commands = typer.Typer()
+
+
+@commands.command()
+def run(config: ConfigOption = None, db: DbOption = None) -> None:
+    """Capture, classify and store until stopped: the daemon."""
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: os._exit(0))  # until it captures, it has nothing to lose
+    settings = settings_from(config, db)
+
+    from rigd.daemon import service, systemd
+
+    systemd.set_up_log()
+    service.run(settings)
+
+
+@commands.command()
+def replay(
+    path: Annotated[Path, Argument(help="A folder of images, a multi-page TIFF or a video.")],
+    db: DbOption = None,
+    model: ModelOption = None,
+    fps: Annotated[
+        float | None, Option(metavar="N", help="Frame rate, where frames carry no time.")
+    ] = None,
+    start: Annotated[
+        str | None, Option(metavar="TIME", help="Time of the first frame, likewise.")
+    ] = None,
+    timezone: TimezoneOption = "UTC",
+    config: ConfigOption = None,
+) -> None:
+    """Put a recording through the pipeline, or finish one that was interrupted."""
+    from rigd.classifier.model import load_model
+    from rigd.daemon import replay as job
+    from rigd.times import parse_time, zone
+
+    if fps is not None and not 1e-4 <= fps <= 10_000:
+        raise RigdError(f"--fps {fps:g} is no frame rate: give one from 0.0001 to 10000")
+    settings = settings_from(config, db)
+    if fps is None and "fps" in settings.camera.model_fields_set:
+        fps = settings.camera.fps
+    totals = job.replay(
+        path,
+        settings,
+        load_model(model or settings.model.file),
+        fps,
+        None if start is None else parse_time(start, zone(timezone)),
+        lambda frames, count: progress(frames, "Replaying", count),
+    )
+    if totals is None:
+        note(f"{path} is in {settings.store.path} already: nothing was added")
+    else:
+        note(f"{totals} in {settings.store.path}")

@@ -26,6 +26,7 @@ class Database:
     def __init__(self, path: Path, *, create: bool = False, wait_s: float = 30) -> None:
         self.path = path
         self._wait_s = wait_s
+        self._held: Connection | None = None
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
         if path.is_dir():
             raise StoreError(f"{path} is a folder: name a database file, such as rigd.db")
@@ -58,7 +59,9 @@ class Database:
             finally:
                 self._held = None
 
-    _held: Connection | None = None
+    def give_back_free_space(self) -> None:
+        with self._plain_errors(), closing(self._connect()) as connection:
+            connection.executescript("PRAGMA incremental_vacuum")  # execute() frees one page only
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:

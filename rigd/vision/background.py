@@ -95,7 +95,8 @@ def _allow_swing(limit: Image, black: int) -> None:
     swing_256ths = np.uint16(FIXED_OBJECT_SWING * 256)
     for i in range(limit.size):
         above_black = np.uint16(max(limit[i], np.uint8(black)) - np.uint8(black))
-        limit[i] = min(np.uint16(limit[i] + (np.uint16(above_black * swing_256ths) >> 8)), 255)
+        raised = np.uint16(limit[i] + (np.uint16(above_black * swing_256ths) >> 8))
+        limit[i] = raised if raised < 255 else 255
 
 
 @compiled

@@ -50,6 +50,10 @@ class Segmenter:
         self._flooded_in_a_row = 0
 
     @property
+    def is_learning(self) -> bool:
+        return not self._learnt
+
+    @property
     def ready(self) -> bool:
         if self._learnt:
             return len(self._ahead) > STILL_FRAMES

@@ -24,6 +24,7 @@ class LampWatch:
     def __init__(self, ground: Image, masks: Sequence[Box]) -> None:
         self._masks = masks
         self._lit = self._glow(ground)
+        self._last_empty = ground
         self._dark = False
 
     def looks_dark(self, pixels: Image, shows_snow: bool) -> bool:

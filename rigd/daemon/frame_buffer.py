@@ -1,0 +1,55 @@
+"""The bounded buffer between the capture process and the daemon."""
+
+import mmap
+import os
+from typing import NamedTuple
+
+import numpy as np
+
+from rigd.images import MAX_PIXELS
+from rigd.records import Image
+
+BUFFER_BYTES = 40 << 20  # 34 frames of the rig's, or 0.6 s at the bus limit
+MOST_SLOTS = 64
+
+
+class Slot(NamedTuple):
+    number: int
+    shape: tuple[int, ...]
+
+
+class FrameBuffer:
+    """Slots in memory that two processes share. One fills them and the other empties them.
+
+    Every slot could hold the largest frame, but memory is only taken where it is written to. It has
+    no name, so nothing is left behind when both processes are killed.
+    """
+
+    def __init__(self, descriptor: int | None = None) -> None:
+        self.descriptor = os.memfd_create("rigd-frames") if descriptor is None else descriptor
+        size = mmap.PAGESIZE + MOST_SLOTS * MAX_PIXELS
+        os.ftruncate(self.descriptor, size)
+        self._memory = mmap.mmap(self.descriptor, size)  # it starts with a byte a slot: 1 if full
+
+    def put(self, pixels: Image) -> Slot | None:
+        """Copy a frame in, or return None if the buffer is full."""
+        slots = min(max(2, BUFFER_BYTES // pixels.size), MOST_SLOTS)
+        if (number := self._memory.find(b"\0", 0, slots)) < 0:
+            return None
+        slot = Slot(number, pixels.shape)
+        self._pixels(slot)[:] = pixels
+        self._memory[number] = 1
+        return slot
+
+    def take(self, slot: Slot) -> Image:
+        pixels = self._pixels(slot).copy()
+        self._memory[slot.number] = 0
+        return pixels
+
+    def close(self) -> None:
+        self._memory.close()
+        os.close(self.descriptor)
+
+    def _pixels(self, slot: Slot) -> Image:
+        offset = mmap.PAGESIZE + slot.number * MAX_PIXELS
+        return np.ndarray(slot.shape, np.uint8, self._memory, offset)

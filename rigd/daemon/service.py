@@ -1,0 +1,148 @@
+"""`rigd run`: the loop that ties camera, pipeline and disk together, and tells systemd so."""
+
+import gc
+import logging
+import signal
+import time
+from contextlib import ExitStack, closing
+
+from rigd.daemon.camera_link import SILENCE_S, SILENT_FRAMES, CameraLink
+from rigd.daemon.claim import claim, new_run
+from rigd.daemon.health_server import HealthServer
+from rigd.daemon.messages import Closed
+from rigd.daemon.model_watch import ModelWatch
+from rigd.daemon.outages import NOT_RUNNING, OutageLog
+from rigd.daemon.pipeline import Pipeline, warm_up
+from rigd.daemon.scribe import LOCK_WAIT_S, Scribe
+from rigd.daemon.systemd import Notifier
+from rigd.daemon.vitals import Vitals
+from rigd.errors import RigdError
+from rigd.records import Frame, UnreadableFrame
+from rigd.settings import Settings
+from rigd.store.batch import Outage
+from rigd.store.database import Database
+from rigd.store.runs import last_live_frame_us
+from rigd.store.writer import Writer
+from rigd.times import SECOND_US, now_us
+
+log = logging.getLogger(__name__)
+
+POLL_S = 0.1
+COMMIT_EVERY_S = 0.4  # with the frames on their way, a kill loses under a second
+HOLD_FRAMES_S, HOLD_FIRST_FRAMES_S = 0.3, 2.0  # for the frames after them, which may not come
+DRAIN_S, LAST_COMMIT_S = 1.0, 1.5  # with closing the camera, a stop takes under 5 s
+DISK_HUNG_S = 120
+
+
+def run(settings: Settings) -> None:
+    """Capture until SIGTERM or SIGINT, or until a recording that does not loop has ended."""
+    with claim(settings, LOCK_WAIT_S) as database, database.held_open():
+        models = ModelWatch(settings.model.path, settings.optics.pixel_mm)
+        warm_up(settings, models.model)
+        gc.freeze()  # or each full collection would stop the loop to walk Numba's objects
+        _Daemon(settings, database, models).run()
+
+
+class _Daemon:
+    def __init__(self, settings: Settings, database: Database, models: ModelWatch) -> None:
+        camera, started_us = settings.camera, now_us()
+        self._settings, self._models = settings, models
+        self._takes_files = camera.kind == "folder"
+        self._systemd = Notifier()
+        self._camera = CameraLink(settings)
+        self._pipeline = Pipeline(settings, models.model)
+        longest_gap_us = round(max(SILENCE_S, SILENT_FRAMES / camera.fps) * SECOND_US)
+        self._outages = OutageLog(started_us, None if self._takes_files else longest_gap_us)
+        # A folder's files wait for the daemon, so nothing went unseen while it was down.
+        last_us = None if self._takes_files else last_live_frame_us(database)
+        if last_us is not None and last_us < started_us:
+            self._pipeline.batch.outages[last_us] = Outage(last_us, started_us, NOT_RUNNING)
+        source = " ".join(map(str, filter(None, (camera.kind, camera.path, camera.serial))))
+        run = new_run(source, settings, models.model, started_us)
+        self._scribe = Scribe(Writer(database, run, camera.watched_folder), settings.store)
+        self._vitals = Vitals(self._camera, self._pipeline, self._scribe, settings.store)
+        self._last_frame_s = time.monotonic()
+        self._stopping = False
+
+    def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, self._stop)
+        with ExitStack() as last:
+            server = HealthServer(self._settings.store.path, self._pipeline)
+            last.enter_context(closing(server))
+            last.callback(self._commit_the_rest)
+            last.enter_context(closing(self._camera))
+            self._systemd.ready()
+            due_s = 0.0
+            while not (self._stopping or self._camera.has_ended):
+                self._take_a_frame()
+                if time.monotonic() >= due_s:
+                    due_s = time.monotonic() + COMMIT_EVERY_S
+                    self._hand_over()
+                    self._report(server)
+            self._systemd.stopping()
+            for news in self._camera.drain(DRAIN_S):
+                self._accept(news)
+
+    def _stop(self, *_: object) -> None:
+        self._stopping = True
+
+    def _take_a_frame(self) -> None:
+        if self._takes_files and self._scribe.is_full:
+            time.sleep(POLL_S)
+            return
+        # A new reader of a folder goes by the database, so that has to be up to date.
+        settled = self._scribe.is_idle and not self._pipeline.batch.files
+        if news := self._camera.poll(POLL_S, may_connect=settled or not self._takes_files):
+            self._accept(news)
+        hold_s = HOLD_FIRST_FRAMES_S if self._pipeline.is_learning else HOLD_FRAMES_S
+        if time.monotonic() - self._last_frame_s > hold_s:
+            self._pipeline.flush()
+
+    def _accept(self, news: Frame | UnreadableFrame | Closed) -> None:
+        pipeline = self._pipeline
+        if isinstance(news, Closed):
+            pipeline.flush()
+            if news.dropped:
+                pipeline.count_dropped(news.dropped, now_us())
+            if self._camera.failure and not self._camera.has_ended:
+                self._outages.begin(self._camera.failure)
+        elif self._scribe.is_full and not self._takes_files:
+            pipeline.count_dropped(1 + news.dropped_before, news.time_us)
+            self._outages.begin("the database could not be written")
+        else:
+            if not self._takes_files:
+                self._outages.end(pipeline.batch, news.time_us)
+            pipeline.feed(news)
+            self._last_frame_s = time.monotonic()
+
+    def _hand_over(self) -> None:
+        if self._takes_files and self._camera.is_capturing:
+            self._outages.end(self._pipeline.batch, now_us())
+        self._outages.extend(self._pipeline.batch, now_us())
+        self._scribe.weigh_backlog()
+        if self._pipeline.batch and not self._scribe.is_full:
+            self._scribe.submit(self._pipeline.take_batch())
+        self._models.look()
+        if (model := self._models.model) is not self._pipeline.model:
+            log.info("labelling with %s from now on", model.name)
+            self._pipeline.use_model(model)
+
+    def _report(self, server: HealthServer) -> None:
+        """The heartbeat stands for this loop and for the scribe; a missing camera is only news."""
+        if not self._scribe.is_alive:
+            raise RigdError("the database writer has failed: see the log above")
+        health = self._vitals.take(self._models.refusal)
+        server.publish(health)
+        well = f"capturing at {health.fps:.0f} fps"
+        self._systemd.status("; ".join(health.faults + health.warnings) or well)
+        if time.monotonic() - self._scribe.active_s < DISK_HUNG_S:
+            self._systemd.heartbeat()
+
+    def _commit_the_rest(self) -> None:
+        self._pipeline.flush()
+        self._outages.extend(self._pipeline.batch, now_us())
+        self._scribe.submit(self._pipeline.take_batch())
+        if lost := self._scribe.finish(LAST_COMMIT_S):
+            log.error("%d frames could not be written: %s", lost, self._scribe.failure)
+        log.info("stopped after %s", self._pipeline.totals)

@@ -1,0 +1,77 @@
+"""Turns the state of the daemon's parts into its health."""
+
+import time
+from collections import deque
+from dataclasses import asdict, replace
+
+from rigd.daemon.camera_link import CameraLink
+from rigd.daemon.health import Health
+from rigd.daemon.pipeline import Pipeline, Totals
+from rigd.daemon.scribe import Scribe
+from rigd.disk import disk_space
+from rigd.settings import StoreSettings
+
+RATE_OVER_S = 5
+LOSSES_OVER_S = 60
+TOLERATED_LOSS = 0.01  # of the frames
+
+
+class Vitals:
+    def __init__(
+        self, camera: CameraLink, pipeline: Pipeline, scribe: Scribe, store: StoreSettings
+    ) -> None:
+        self._camera, self._pipeline, self._scribe, self._store = camera, pipeline, scribe, store
+        self._history: deque[tuple[float, Totals]] = deque()
+
+    def take(self, model_refusal: str | None) -> Health:
+        camera, pipeline, scribe = self._camera, self._pipeline, self._scribe
+        now_s = time.monotonic()
+        self._history.append((now_s, replace(pipeline.totals)))
+        while now_s - self._history[0][0] > LOSSES_OVER_S:
+            self._history.popleft()
+        seconds, lately = self._change_over(RATE_OVER_S)
+        blind = lately.unusable > 0 and lately.analysed == 0
+        faults = [
+            None if camera.is_capturing else f"no frames: {camera.failure or 'connecting'}",
+            f"every frame is unusable: {pipeline.unusable_because}" if blind else None,
+            scribe.failure and f"cannot write: {scribe.failure}",
+        ]
+        warnings = [
+            None if scribe.saves_pictures else "the disk is nearly full: pictures are not saved",
+            None if blind else pipeline.view_trouble,
+            model_refusal,
+            *self._losses(),
+        ]
+        return Health(
+            "capturing" if camera.is_capturing else "connecting",
+            camera.description,
+            pipeline.latest.frame.time_us if pipeline.latest else None,
+            round((lately.analysed + lately.unusable) / seconds, 1) if seconds else 0.0,
+            **asdict(pipeline.totals),
+            disk_free_mb=self._disk_free_mb(),
+            saves_pictures=scribe.saves_pictures,
+            model=pipeline.model.name,
+            faults=list(filter(None, faults)),
+            warnings=list(filter(None, warnings)),
+        )
+
+    def _change_over(self, seconds: float) -> tuple[float, Totals]:
+        now_s, now = self._history[-1]
+        then_s, then = next(entry for entry in self._history if now_s - entry[0] <= seconds)
+        changes = (a - b for a, b in zip(asdict(now).values(), asdict(then).values(), strict=True))
+        return now_s - then_s, Totals(*changes)
+
+    def _losses(self) -> list[str]:
+        _, lately = self._change_over(LOSSES_OVER_S)
+        frames = lately.analysed + lately.unusable + lately.dropped
+        return [
+            f"{count} of the last {frames} frames were {fate}"
+            for fate, count in (("dropped", lately.dropped), ("unusable", lately.unusable))
+            if count > TOLERATED_LOSS * frames
+        ]
+
+    def _disk_free_mb(self) -> int | None:
+        try:
+            return round(disk_space(self._store.path, None).free_mb)
+        except OSError:  # the scribe reports it
+            return None

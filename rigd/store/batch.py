@@ -1,0 +1,88 @@
+"""What is waiting to be committed: frames, their particles and their crops, all together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rigd.times import MINUTE_US
+
+ROW_BYTES = 600  # what a row takes in memory, beside its picture
+
+
+class ParticleRow(NamedTuple):
+    """A row of `particles`, less the two ids that the writer gives it."""
+
+    frame: int
+    time_us: int
+    x: int
+    y: int
+    width: int
+    height: int
+    pixel_count: int
+    area_mm2: float
+    max_dimension_mm: float
+    volume_m3: float
+    sharpness: float
+    flags: int
+    label: str
+    confidence: float
+    track: int
+    step: int
+    fall_speed_m_s: float | None
+
+
+class Crop(NamedTuple):
+    x: int
+    y: int
+    png: bytes
+
+
+class Outage(NamedTuple):
+    start_us: int
+    end_us: int
+    reason: str
+
+
+@dataclass(slots=True)
+class Minute:
+    first_us: int
+    last_us: int
+    frames: int = 0
+    unusable: int = 0
+    dropped: int = 0
+    observed_us: int = 0
+
+
+@dataclass(slots=True)
+class Batch:
+    particles: list[ParticleRow] = field(default_factory=list)
+    crops: list[Crop] = field(default_factory=list)  # one a particle, or none at all
+    minutes: dict[int, Minute] = field(default_factory=dict)
+    outages: dict[int, Outage] = field(default_factory=dict)  # by start: a later one extends it
+    files: list[str] = field(default_factory=list)
+    models: list[tuple[int, str]] = field(default_factory=list)  # from this particle of the batch
+    next_frame: int = 0
+    size_bytes: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.minutes or self.outages or self.models)
+
+    def minute(self, time_us: int) -> Minute:
+        """The counts of the minute in which a frame came at `time_us`."""
+        start_us = time_us - time_us % MINUTE_US
+        if (minute := self.minutes.get(start_us)) is None:
+            minute = self.minutes[start_us] = Minute(time_us, time_us)
+        minute.first_us, minute.last_us = (
+            min(minute.first_us, time_us),
+            max(minute.last_us, time_us),
+        )
+        return minute
+
+    def add(self, particles: Sequence[ParticleRow], crops: Sequence[Crop]) -> None:
+        self.particles += particles
+        self.crops += crops
+        self.size_bytes += sum(ROW_BYTES + len(crop.png) for crop in crops)
+
+    def drop_pictures(self) -> None:
+        self.crops = []
+        self.size_bytes = ROW_BYTES * len(self.particles)
