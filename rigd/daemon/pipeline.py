@@ -11,6 +11,7 @@ import numpy as np
 
 from rigd.classifier.model import Model
 from rigd.daemon.png import encode_png
+from rigd.labels import GRAUPEL, SNOWFLAKE
 from rigd.records import CROP_MARGIN_PX, Frame, Particle, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.batch import Batch, Crop, Minute, ParticleRow
@@ -18,6 +19,7 @@ from rigd.times import SECOND_US
 from rigd.vision.boxes import grown, region, room_px
 from rigd.vision.segment import Segmenter
 from rigd.vision.track import Tracker
+from rigd.weather.laws import speed_m_s
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +49,7 @@ class Pipeline:
     def __init__(self, settings: Settings, model: Model, first_frame: int = 0) -> None:
         cv2.setNumThreads(1)  # on windows this small, threads cost more than they save
         self._optics = settings.optics
+        self._laws = {SNOWFLAKE: settings.snowflake, GRAUPEL: settings.graupel}
         self._segmenter = Segmenter(settings.vision, settings.optics.pixel_mm)
         self._tracker = Tracker(settings.optics.pixel_mm)
         self._period = _Period(settings.camera.fps)
@@ -137,7 +140,10 @@ class Pipeline:
         pixel_mm2 = round(pixel_mm**2, 15)  # 0.1 squared is to be 0.01
         pixel_m3 = pixel_mm2 * self._optics.depth_mm * 1e-9
         labels = self.model.classify([particle.cutout for particle in particles], pixel_mm)
-        links = self._tracker.link(particles, self._number, frame.time_us, shape)
+        sizes_mm = pixel_mm * np.array([particle.max_dimension_px for particle in particles])
+        by_law = {label: speed_m_s(sizes_mm, law).tolist() for label, law in self._laws.items()}
+        expected_m_s = [by_law[label][index] for index, (label, _) in enumerate(labels)]
+        links = self._tracker.link(particles, expected_m_s, self._number, frame.time_us, shape)
         rows, crops = [], []
         for particle, label, link in zip(particles, labels, links, strict=True):
             rows.append(

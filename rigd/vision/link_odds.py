@@ -1,7 +1,7 @@
 """The log odds that a sighting continues a track. Lengths are in m and speeds in m/s.
 
 Every spread belongs to a heavy-tailed distribution, so that a gust or a tumble makes a link less
-likely without ruling it out. No fall-speed law is assumed: speeds are there to be measured.
+likely without ruling it out. So a fall-speed law only helps to choose among look-alikes.
 """
 
 import math
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from rigd.compiled import compiled
 
-FALL_SPEED, FALL_SPEED_SPREAD = 1.2, 0.6  # of a particle seen only once so far
+USUAL_SPEED = 1.2
+SPEED_SCATTER = 0.2  # about the speed expected of a particle seen only once so far
 FLUTTER = 0.06  # change of speed from one frame to the next
 UPDRAUGHT_ODDS = 0.02
 OVERLOOKED = 0.03  # the chance of missing a particle that is in view
@@ -33,8 +34,8 @@ def link_odds(
     """A row a track and a column a sighting; 0 wherever the odds are against the link.
 
     A row of `tracks` or `sightings` holds x, y, size, the logarithms of area, brightness and
-    sharpness, and whether it is cut. A row of `motions` holds a track's velocity across and down,
-    and the seconds and frames since it was seen.
+    sharpness, and whether it is cut. A row of `motions` holds a track's velocity across (NaN until it
+    is measured) and down, and the seconds and frames since it was seen.
     """
     odds = np.zeros((len(tracks), len(sightings)))
     for row in range(len(tracks)):
@@ -43,13 +44,13 @@ def link_odds(
         across_spread = down_spread = FLUTTER
         if math.isnan(across):
             across, across_spread = wind
-            down, down_spread = FALL_SPEED, FALL_SPEED_SPREAD
+            down_spread = down * (2 * SPEED_SCATTER if cut else SPEED_SCATTER)
         x_next, y_next = x + across * seconds, y + down * seconds
         x_spread = across_spread * seconds + size * (0.2 if cut else 0.05)
         y_spread = down_spread * seconds + size * (0.2 if cut else 0.05)
         stays = _within(x_next, x_spread, view[0], size) * _within(y_next, y_spread, view[1], size)
         # Newcomers are as many as the share of the view that the snow moves through meanwhile.
-        turnover = min(1.0, 0.05 + FALL_SPEED * seconds / frames / view[1])
+        turnover = min(1.0, 0.05 + USUAL_SPEED * seconds / frames / view[1])
         newcomers_per_m2 = turnover * len(sightings) / (view[0] * view[1])
         against = (1 - stays + OVERLOOKED) * newcomers_per_m2 / OVERLOOKED ** (frames - 1)
         for column in range(len(sightings)):

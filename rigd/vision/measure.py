@@ -12,6 +12,10 @@ from rigd.vision.noise import quantile
 Labels = NDArray[np.int32]
 Extent = tuple[int, int, int, int]  # left, top, and one past right and bottom
 
+# Blur leaves an edge at half the brightness behind it, and a rim of ice is a little dimmer than
+# the particle as a whole. So the outline follows each particle's brightness, not the lamps'.
+EDGE_SHARE = 0.47
+
 
 def measure(
     light: Image,
@@ -47,10 +51,7 @@ def measure(
 def _edge_level(
     light: Image, labels: Labels, label: int, extent: Extent, faint: int, white: int
 ) -> tuple[float, int]:
-    """The particle's median brightness, and the level at which its outline runs.
-
-    Blur leaves an edge at half of the particle's brightness, however bright that is.
-    """
+    """The particle's median brightness, and the level at which its outline runs."""
     left, top, right, bottom = extent
     counts = np.zeros(256, np.int64)
     peak = 0
@@ -62,7 +63,7 @@ def _edge_level(
     brightness, edge = 0.0, max(faint, peak // 8)  # from below, so that a glint does not set it
     for _ in range(3):
         brightness = quantile(counts, edge, 256, 0.5)
-        edge = max(math.ceil(brightness / 2), faint * 2 // 3)
+        edge = max(math.ceil(brightness * EDGE_SHARE), faint * 2 // 3)
     if brightness >= white - faint:
         edge = math.ceil(brightness * _clipped_edge_share(counts, brightness))
     return brightness, edge
@@ -81,9 +82,9 @@ def _clipped_edge_share(counts: NDArray[np.int64], white: float) -> float:
         middle += counts[level] if level >= 0.5 * white else 0
         inner += counts[level] if level >= 0.85 * white else 0
     if middle == inner:
-        return 0.5
+        return EDGE_SHARE
     lopsided = (math.sqrt(outer) - math.sqrt(middle)) / (math.sqrt(middle) - math.sqrt(inner))
-    return min(max(0.5 + 0.8 * (lopsided - 1), 0.5), 0.95)
+    return min(max(0.5 + 0.65 * (lopsided - 1), EDGE_SHARE), 0.95)
 
 
 @compiled

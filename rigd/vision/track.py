@@ -39,7 +39,7 @@ class _Track(NamedTuple):
     seen_us: int
     seen_in: int  # counts the frames given to the tracker
     look: tuple[float, ...]  # as link_odds takes it
-    velocity: tuple[float, float]  # m/s; NaN until it has been seen twice
+    velocity: tuple[float, float]  # m/s across and down; until it is seen twice, NaN and a guess
 
 
 class Tracker:
@@ -50,7 +50,12 @@ class Tracker:
         self._wind = _Wind()
 
     def link(
-        self, particles: Sequence[Particle], frame: int, time_us: int, shape: tuple[int, ...]
+        self,
+        particles: Sequence[Particle],
+        expected_m_s: Sequence[float],
+        frame: int,
+        time_us: int,
+        shape: tuple[int, ...],
     ) -> list[Link]:
         """A link for each particle. A new track is numbered after its frame and its place there."""
         self._frames += 1
@@ -78,8 +83,8 @@ class Tracker:
                 links.append(Link(track.number, track.step, velocity[1] if whole else None))
                 drifts.append(velocity[0])
             else:
-                number, unknown = frame * MOST_PARTICLES + index, (math.nan, math.nan)
-                self._open.append(_Track(number, 0, time_us, time_us, self._frames, look, unknown))
+                number, guess = frame * MOST_PARTICLES + index, (math.nan, expected_m_s[index])
+                self._open.append(_Track(number, 0, time_us, time_us, self._frames, look, guess))
                 links.append(Link(number, 0, None))
         self._wind.learn(drifts, time_us)
         return links
