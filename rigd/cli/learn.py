@@ -1,5 +1,208 @@
 """Commands that train, score and apply models."""
 
+import math
+from dataclasses import asdict, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
+from typer import Argument, Option
+
+from rigd.cli.options import (
+    ConfigOption,
+    DbOption,
+    Format,
+    FormatOption,
+    ModelOption,
+    SinceOption,
+    TimezoneOption,
+    UntilOption,
+    settings_from,
+)
+from rigd.cli.output import note, print_record, print_rows, progress
+from rigd.errors import RigdError
+
+if TYPE_CHECKING:
+    from rigd.classifier.model import Model
+    from rigd.classifier.recipe import Recipe
+    from rigd.settings import Settings
 
 commands = typer.Typer()
+
+
+class Classifier(StrEnum):
+    KNN = "knn"
+    NETWORK = "network"
+
+
+Source = Annotated[
+    Path,
+    Argument(
+        metavar="SOURCE", help="A folder with one sub-folder a class, or a reviewed database."
+    ),
+]
+PixelOption = Annotated[
+    float | None,
+    Option(metavar="MM", help="Pixel size of image files. [default: from the settings, 0.1]"),
+]
+FeaturesOption = Annotated[
+    str | None, Option(metavar="NAMES", help="Descriptors, such as outline or lbp,gtdm_m.")
+]
+ClassifierOption = Annotated[Classifier, Option(help="kNN, or the 1994 paper's network.")]
+RawOption = Annotated[
+    bool, Option("--raw", help="Leave the descriptors unscaled, as the 2012 paper does.")
+]
+
+
+@commands.command()
+def train(
+    source: Source,
+    out: Annotated[Path, Option(metavar="FILE", help="Where to save the model.")],
+    features: FeaturesOption = None,
+    classifier: ClassifierOption = Classifier.KNN,
+    k: Annotated[str, Option("--k", metavar="N|search", help="Neighbours that vote.")] = "search",
+    pca: Annotated[
+        float | None, Option(metavar="SHARE", help="Keep this share of the variance, such as 0.99.")
+    ] = None,
+    hidden: Annotated[int, Option(min=1, max=1000, help="The network's hidden nodes.")] = 10,
+    raw: RawOption = False,
+    force: Annotated[
+        bool, Option("--force", help="Replace the current model even with a worse one.")
+    ] = False,
+    pixel_mm: PixelOption = None,
+    config: ConfigOption = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Train a model on labelled crops, and score it on held-out ones."""
+    from rigd.cli.scores import print_training
+    from rigd.learning import training
+    from rigd.learning.examples import read_examples
+
+    settings = settings_from(config)
+    recipe = _recipe(features, classifier, k, raw)
+    recipe = replace(recipe, pca_share=_share(pca), hidden_nodes=hidden)
+    replaced = training.model_at(out)
+    current = replaced or _model(None, settings)
+    examples = read_examples(source, _pixel_mm(pixel_mm, settings), progress)
+    trained = training.train(examples, recipe, progress)
+    contest = training.contest(examples, trained, current)
+    print_training(trained.score, contest, current.name, output_format)
+    goes_live = settings.model.path is not None and settings.model.path.resolve() == out.resolve()
+    if contest and contest.new_is_worse and (replaced or goes_live) and not force:
+        raise RigdError(
+            f"the new model scores below {current.name}, which stays: label more crops,"
+            " or save it anyway with --force"
+        )
+    previous = training.install(trained.model, out)
+    note(f"Saved {out}." + (f" The model before it is now {previous}." if previous else ""))
+
+
+@commands.command()
+def evaluate(
+    source: Source,
+    model: ModelOption = None,
+    mistakes: Annotated[
+        Path | None, Option(metavar="FILE.png", help="Draw and list the mistakes, surest first.")
+    ] = None,
+    pixel_mm: PixelOption = None,
+    config: ConfigOption = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Score a model against labelled crops."""
+    from rigd.cli.scores import print_score, show_mistakes
+    from rigd.learning.examples import read_examples
+    from rigd.learning.scores import full_score
+
+    if mistakes and (mistakes.suffix.lower() != ".png" or mistakes.exists()):
+        raise RigdError(f"cannot draw the mistakes in {mistakes}: name a new .png file")
+    settings = settings_from(config)
+    chosen = _model(model, settings)
+    examples = read_examples(source, _pixel_mm(pixel_mm, settings), progress)
+    chances = examples.judged_by(chosen, progress)
+    seen = int(examples.seen_by(chosen).sum())
+    about = {"model": chosen.name, "seen_in_training": seen}
+    print_score(full_score(examples, chances) | about, output_format)
+    if seen:
+        note(f"The model was trained on {seen} of these crops, so this score flatters it.")
+    if mistakes:
+        show_mistakes(examples, chances, mistakes)
+
+
+@commands.command()
+def classify(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Crops, or folders of them.")],
+    model: ModelOption = None,
+    pixel_mm: PixelOption = None,
+    config: ConfigOption = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Label and size the particle in each image."""
+    from rigd.learning.classify import Verdict, classify_files
+    from rigd.learning.folders import images_at
+
+    settings = settings_from(config)
+    files, chosen = images_at(paths), _model(model, settings)
+    verdicts = classify_files(progress(files, "Classifying"), chosen, _pixel_mm(pixel_mm, settings))
+    if rows := [verdict._asdict() for verdict in verdicts]:
+        print_rows(rows, Verdict._fields, output_format)
+    if len(rows) < len(files):
+        raise typer.Exit(1)
+
+
+@commands.command()
+def reclassify(
+    db: DbOption = None,
+    model: ModelOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    timezone: TimezoneOption = "UTC",
+    config: ConfigOption = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Give stored crops a model's labels. People's labels stay. Stop and resume at will."""
+    from rigd.learning import reclassify as job
+    from rigd.store.database import Database
+    from rigd.tallies import ALL_TIME, Span
+    from rigd.times import parse_time, zone
+
+    settings = settings_from(config, db)
+    span = Span(
+        parse_time(since, zone(timezone)) if since else ALL_TIME.since_us,
+        parse_time(until, zone(timezone)) if until else ALL_TIME.until_us,
+    )
+    database, chosen = Database(settings.store.path), _model(model, settings)
+    outcome = job.reclassify(database, chosen, span, progress)
+    print_record({"model": chosen.name} | asdict(outcome), output_format)
+
+
+def _model(path: Path | None, settings: "Settings") -> "Model":
+    """The model asked for, else the one that the daemon would use."""
+    from rigd.classifier.model import load_model
+
+    return load_model(path or settings.model.file)
+
+
+def _recipe(features: str | None, classifier: Classifier, k: str, raw: bool) -> "Recipe":
+    from rigd.classifier.recipe import Recipe
+    from rigd.features.table import known
+
+    if k != "search" and not (k.isdecimal() and int(k) > 0):
+        raise RigdError(f"--k is {k!r}: give a whole number above 0, or `search`")
+    recipe = Recipe(classifier=classifier.value, k=None if k == "search" else int(k))
+    if features is not None:
+        names = features.lower().replace(",", " ").replace("+", " ").split()
+        recipe = replace(recipe, descriptors=known(names))
+    return replace(recipe, standardise=False, learn_metric=False) if raw else recipe
+
+
+def _share(share: float | None) -> float | None:
+    if share is not None and not 0 < share <= 1:
+        raise RigdError(f"--pca is {share:g}: give a share of the variance up to 1, such as 0.99")
+    return share
+
+
+def _pixel_mm(given: float | None, settings: "Settings") -> float:
+    if given is not None and not 0 < given < math.inf:
+        raise RigdError(f"--pixel-mm is {given:g}: give a pixel's size in millimetres, such as 0.1")
+    return given or settings.optics.pixel_mm

@@ -1,0 +1,161 @@
+"""Labelled particles, from class folders or from a database's reviews."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rigd.classifier.model import Model, at_scale
+from rigd.classifier.neighbours import Scores, Truth
+from rigd.errors import RigdError
+from rigd.features.table import Vectors, describe
+from rigd.images import ImageError, decode_image, read_image
+from rigd.labels import GRAUPEL, SNOWFLAKE
+from rigd.learning.blocks import Blocks, blocks_of
+from rigd.learning.folders import labelled_images
+from rigd.learning.progress import Progress, unwatched
+from rigd.records import Box, Cutout, Image
+from rigd.store.database import Database
+from rigd.store.labelled import reviewed_crops
+from rigd.times import time_in_name
+from rigd.vision.isolate import isolate
+
+log = logging.getLogger(__name__)
+
+MOST_EXAMPLES = 100_000
+FEWEST_PER_CLASS = 5
+DESCRIBED_AT_ONCE = 256
+
+
+class Example(NamedTuple):
+    name: str
+    label: str
+    time_us: int | None
+    digest: str  # of the image's pixels: tells copies, and what a model has already seen
+    cutout: Cutout
+    pixel_mm: float
+    size_mm: float
+    is_random: bool  # False if it was chosen because a model was unsure of it
+
+
+@dataclass(frozen=True)
+class Examples:
+    source: Path
+    items: Sequence[Example]
+    left_out: int = 0  # unreadable, or showing no particle
+
+    @property
+    def pixel_mm(self) -> float:
+        """The scale to learn at. Of a database's scales, the latest is the rig's."""
+        return self.items[-1].pixel_mm
+
+    @cached_property
+    def is_graupel(self) -> Truth:
+        return np.array([item.label == GRAUPEL for item in self.items])
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        names, labels, times_us, digests, *_ = zip(*self.items, strict=True)
+        return blocks_of(names, labels, times_us, digests)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        graupel = int(self.is_graupel.sum())
+        return {SNOWFLAKE: len(self.items) - graupel, GRAUPEL: graupel}
+
+    def described(
+        self, names: Sequence[str], pixel_mm: float, progress: Progress = unwatched
+    ) -> Vectors:
+        parts = []
+        for start in progress(range(0, len(self.items), DESCRIBED_AT_ONCE), "Describing"):
+            items = self.items[start : start + DESCRIBED_AT_ONCE]
+            cutouts = [at_scale([item.cutout], item.pixel_mm, pixel_mm)[0] for item in items]
+            parts.append(describe(cutouts, names))
+        return np.concatenate(parts)
+
+    def judged_by(self, model: Model, progress: Progress = unwatched) -> Scores:
+        """The model's probability of graupel for each."""
+        vectors = self.described(model.descriptors, model.pixel_mm, progress)
+        return model.graupel_probability(vectors)
+
+    def seen_by(self, model: Model) -> Truth:
+        """Which of them the model was trained on."""
+        digests = set(str(model.card.get("example_digests", "")).split())
+        return np.array([item.digest in digests for item in self.items])
+
+    def check_enough_to_learn(self) -> None:
+        if min(self.counts.values()) < FEWEST_PER_CLASS:
+            found = " and ".join(f"{count} {label}" for label, count in self.counts.items())
+            raise RigdError(
+                f"{self.source} has {found} examples:"
+                f" label at least {FEWEST_PER_CLASS} of each class, and better 50"
+            )
+
+
+def read_examples(source: Path, pixel_mm: float, progress: Progress = unwatched) -> Examples:
+    """`pixel_mm` is for a folder's images; a database knows its own."""
+    if source.is_dir():
+        found = list(_from_folder(source, pixel_mm, progress))
+        cure = f"put crops in its {SNOWFLAKE} and {GRAUPEL} folders"
+    elif source.exists():
+        found = list(_from_database(source, progress))
+        cure = "label some on the Review page of `rigd web`"
+    else:
+        raise RigdError(f"there is no {source}: name a folder of class folders, or a database")
+    if not (items := [item for item in found if item]):
+        raise RigdError(f"{source} has no labelled particles: {cure}")
+    return Examples(source, items, left_out=len(found) - len(items))
+
+
+def _from_folder(folder: Path, pixel_mm: float, progress: Progress) -> Iterator[Example | None]:
+    images = labelled_images(folder)
+    _check_count(len(images), folder)
+    for path, label in progress(images, "Reading"):
+        try:
+            yield _example(read_image(path), str(path), label, time_in_name(path.name), pixel_mm)
+        except ImageError as error:
+            log.warning("%s; left out", error)
+            yield None
+
+
+def _from_database(path: Path, progress: Progress) -> Iterator[Example | None]:
+    with Database(path).read() as connection:
+        reviews = list(reviewed_crops(connection))
+    _check_count(len(reviews), path)
+    for crop, label, is_random in progress(reviews, "Reading"):
+        name = f"particle {crop.particle_id}"
+        try:
+            image = decode_image(crop.png)
+            yield _example(image, name, label, crop.time_us, crop.pixel_mm, crop.box, is_random)
+        except ImageError:
+            log.warning("the crop of %s is damaged; left out", name)
+            yield None
+
+
+def _example(
+    image: Image,
+    name: str,
+    label: str,
+    time_us: int | None,
+    pixel_mm: float,
+    box: Box | None = None,
+    is_random: bool = True,
+) -> Example:
+    if (particle := isolate(image, box)) is None:
+        raise ImageError(f"{name} shows no bright particle on a dark ground")
+    digest = hashlib.sha256(image.tobytes()).hexdigest()[:12]
+    size_mm = particle.max_dimension_px * pixel_mm
+    return Example(name, label, time_us, digest, particle.cutout, pixel_mm, size_mm, is_random)
+
+
+def _check_count(count: int, source: Path) -> None:
+    if count > MOST_EXAMPLES:
+        raise RigdError(
+            f"{source} has {count:,} labelled crops, over the limit of {MOST_EXAMPLES:,}:"
+            " use a sample of them"
+        )

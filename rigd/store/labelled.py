@@ -1,0 +1,139 @@
+"""Stored crops on their way to a model, and its labels on their way back."""
+
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, insert, select, update
+
+from rigd.labels import UNUSABLE
+from rigd.records import Box
+from rigd.store.schema import model_changes, runs
+from rigd.store.tally import invalidate
+from rigd.tallies import Span
+
+_CROP_COLUMNS = (
+    "p.id, p.run_id, p.time_us, u.pixel_mm, c.png, p.x - c.x, p.y - c.y, p.width, p.height"
+)
+_CROP_JOINS = "CROSS JOIN crops c ON c.particle_id = p.id CROSS JOIN runs u ON u.id = p.run_id"
+
+
+class StoredCrop(NamedTuple):
+    particle_id: int
+    run_id: int
+    time_us: int
+    pixel_mm: float
+    png: bytes
+    box: Box  # the particle's, within the crop
+
+
+class ReviewedCrop(NamedTuple):
+    crop: StoredCrop
+    label: str
+    is_random: bool  # drawn blind, rather than because the model was unsure
+
+
+class NewLabel(NamedTuple):
+    particle_id: int
+    run_id: int
+    time_us: int
+    answer: tuple[str, float] | None  # label and confidence; None keeps the old ones
+
+
+def reviewed_crops(connection: Connection) -> Iterator[ReviewedCrop]:
+    """Each track's newest review, if it names a class and its crop is still there, by time."""
+    rows = connection.exec_driver_sql(
+        # SQLite takes the other columns from the row that holds the maximum.
+        "WITH newest AS MATERIALIZED (SELECT max(r.time_us), particle_id, r.label, queue"
+        " FROM reviews r CROSS JOIN particles p ON p.id = particle_id GROUP BY run_id, track)"
+        f" SELECT r.label, r.queue = 'random', {_CROP_COLUMNS}"
+        f" FROM newest r CROSS JOIN particles p ON p.id = r.particle_id {_CROP_JOINS}"
+        " WHERE r.label != ? ORDER BY p.time_us, p.id",
+        (UNUSABLE,),
+    )
+    return (ReviewedCrop(_crop(crop), label, bool(blind)) for label, blind, *crop in rows)
+
+
+def stored_crops(connection: Connection, ids: range, span: Span) -> list[StoredCrop]:
+    rows = connection.exec_driver_sql(
+        f"SELECT {_CROP_COLUMNS} FROM particles p NOT INDEXED {_CROP_JOINS}"
+        " WHERE p.id >= ? AND p.id < ? AND p.time_us >= ? AND p.time_us < ? ORDER BY p.id",
+        (ids.start, ids.stop, *span),
+    )
+    return [_crop(row) for row in rows.all()]
+
+
+def pixel_sizes_mm(connection: Connection) -> list[float]:
+    return list(connection.execute(select(runs.c.pixel_mm).distinct()).scalars())
+
+
+def ids_to_relabel(connection: Connection, model: str, span: Span) -> list[range]:
+    """Ranges of ids that cover every crop in the span that this model has not labelled."""
+    first, stop = connection.exec_driver_sql(
+        "SELECT max(min(id), (SELECT min(particle_id) FROM crops)), max(id) + 1"
+        " FROM particles WHERE time_us >= ? AND time_us < ?",
+        tuple(span),
+    ).one()
+    if first is None or first >= stop:
+        return []
+    changes = connection.exec_driver_sql(
+        "SELECT first_particle_id, ifnull(last_particle_id + 1, ?), model = ?"
+        " FROM model_changes ORDER BY id",
+        (stop, model),
+    ).all()
+    bounds = np.array([(first, stop), *(change[:2] for change in changes)]).clip(first, stop)
+    edges = np.unique(bounds)
+    done = np.zeros(len(edges) - 1, np.bool_)
+    for (start, end), change in zip(np.searchsorted(edges, bounds[1:]), changes, strict=True):
+        done[start:end] = change[2]
+    return [range(edges[piece], edges[piece + 1]) for piece in np.flatnonzero(~done)]
+
+
+def write_labels(connection: Connection, model: str, labels: Sequence[NewLabel]) -> int:
+    """Store labels that come in order of id, and say how many differ from the old ones."""
+    answered = [(*label.answer, label.particle_id) for label in labels if label.answer]
+    changed = 0
+    if answered:
+        old = connection.exec_driver_sql(
+            "SELECT id, label FROM particles WHERE id BETWEEN ? AND ?",
+            (labels[0].particle_id, labels[-1].particle_id),
+        )
+        before: dict[int, str] = dict(old.tuples().all())
+        changed = sum(label != before[particle_id] for label, _, particle_id in answered)
+        connection.exec_driver_sql(
+            "UPDATE particles SET label = ?, confidence = ? WHERE id = ?", answered
+        )
+    for _, run in itertools.groupby(labels, lambda label: label.run_id):
+        times_us = [label.time_us for label in run]
+        invalidate(connection, min(times_us), max(times_us))
+    ids = np.array([label.particle_id for label in labels])
+    for unbroken in np.split(ids, np.flatnonzero(np.diff(ids) > 1) + 1):
+        _record_change(connection, model, int(unbroken[0]), int(unbroken[-1]))
+    return changed
+
+
+def _record_change(connection: Connection, model: str, first_id: int, last_id: int) -> None:
+    """Lengthen the newest row where this carries on from it, so that one job leaves one row."""
+    change = model_changes.c
+    newest = select(change.id).order_by(change.id.desc()).limit(1).scalar_subquery()
+    lengthened = connection.execute(
+        update(model_changes)
+        .where(change.id == newest, change.model == model, change.last_particle_id == first_id - 1)
+        .values(last_particle_id=last_id)
+    )
+    if not lengthened.rowcount:
+        connection.execute(
+            insert(model_changes).values(
+                time_us=time.time_ns() // 1000,
+                model=model,
+                first_particle_id=first_id,
+                last_particle_id=last_id,
+            )
+        )
+
+
+def _crop(row: Sequence[Any]) -> StoredCrop:
+    particle_id, run_id, time_us, pixel_mm, png, *box = row
+    return StoredCrop(particle_id, run_id, time_us, pixel_mm, png, Box(*box))
