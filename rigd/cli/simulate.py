@@ -21,6 +21,15 @@ def simulate(
         int | None,
         Option(min=2, max=999_999, help="Write this many labelled crops instead of a recording."),
     ] = None,
+    hours: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=1000,
+            help="Write this many hours at a frame a minute,"
+            " with radar.csv and gauge.csv that hold planted Z-R relations.",
+        ),
+    ] = None,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same files.")] = 0,
     width: Annotated[int, Option(min=64, max=8192, help="Of a frame, in pixels.")] = 1280,
     height: Annotated[int, Option(min=64, max=8192, help="Of a frame, in pixels.")] = 960,
@@ -36,11 +45,14 @@ def simulate(
 ) -> None:
     """Render a recording, or labelled crops, with truth."""
     from rigd.records import CROP_MARGIN_PX
+    from rigd.simulation.campaign import render_campaign, write_series
     from rigd.simulation.folders import write_crops, write_recording
     from rigd.simulation.specimens import specimens
     from rigd.simulation.storm import Storm, render
     from rigd.times import parse_time
 
+    if crops and hours:
+        raise RigdError("--crops and --hours ask for different things: give one of them")
     if crops:
         write_crops(folder, progress(specimens(crops, seed, CROP_MARGIN_PX), "Rendering", crops))
         note(f"Wrote {crops} crops to {folder}.")
@@ -59,5 +71,11 @@ def simulate(
         gain=gain,
         noise=noise,
     )
+    if hours:
+        minutes = 60 * hours
+        write_recording(folder, progress(render_campaign(storm, minutes), "Rendering", minutes))
+        write_series(folder, storm, minutes)
+        note(f"Wrote {minutes} frames, frames.csv, truth.csv, radar.csv and gauge.csv to {folder}.")
+        return
     write_recording(folder, progress(render(storm, frames), "Rendering", frames))
     note(f"Wrote {frames} frames, frames.csv and truth.csv to {folder}.")
