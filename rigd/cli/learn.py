@@ -50,6 +50,7 @@ FeaturesOption = Annotated[
     str | None, Option(metavar="NAMES", help="Descriptors, such as outline or lbp,gtdm_m.")
 ]
 ClassifierOption = Annotated[Classifier, Option(help="kNN, or the 1994 paper's network.")]
+KOption = Annotated[str, Option("--k", metavar="N|search", help="Neighbours that vote.")]
 RawOption = Annotated[
     bool, Option("--raw", help="Leave the descriptors unscaled, as the 2012 paper does.")
 ]
@@ -61,7 +62,7 @@ def train(
     out: Annotated[Path, Option(metavar="FILE", help="Where to save the model.")],
     features: FeaturesOption = None,
     classifier: ClassifierOption = Classifier.KNN,
-    k: Annotated[str, Option("--k", metavar="N|search", help="Neighbours that vote.")] = "search",
+    k: KOption = "search",
     pca: Annotated[
         float | None, Option(metavar="SHARE", help="Keep this share of the variance, such as 0.99.")
     ] = None,
@@ -127,6 +128,28 @@ def evaluate(
         note(f"The model was trained on {seen} of these crops, so this score flatters it.")
     if mistakes:
         show_mistakes(examples, chances, mistakes)
+
+
+@commands.command()
+def compare(
+    source: Source,
+    features: FeaturesOption = None,
+    classifier: ClassifierOption = Classifier.KNN,
+    k: KOption = "25",
+    raw: RawOption = False,
+    pixel_mm: PixelOption = None,
+    config: ConfigOption = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Cross-validate every descriptor, pair and PCA level on labelled crops."""
+    from rigd.cli.scores import print_comparison
+    from rigd.features.table import DESCRIPTORS
+    from rigd.learning.compare import compare
+    from rigd.learning.examples import read_examples
+
+    recipe = _recipe(features or ",".join(DESCRIPTORS), classifier, k, raw)
+    examples = read_examples(source, _pixel_mm(pixel_mm, settings_from(config)), progress)
+    print_comparison(examples, compare(examples, recipe, progress), output_format)
 
 
 @commands.command()

@@ -56,6 +56,25 @@ def print_training(
         _print_table(f"\nOn {contest.labels}", rows)
 
 
+def print_comparison(examples: Examples, rows: list[Score], output_format: Format) -> None:
+    if output_format is not Format.TABLE:
+        print_rows(rows, list(rows[0]), output_format)
+        return
+
+    def show(title: str, table: str, columns: tuple[str, ...], most: int | None = None) -> None:
+        if chosen := [row for row in rows if row["table"] == table][:most]:
+            print(f"\n{title}")
+            print_rows(chosen, ("features", *columns), output_format)
+
+    counts, total = examples.counts, len(examples.items)
+    commoner = max(counts, key=counts.__getitem__)
+    print(f"{total} crops. Always answering {commoner} scores {counts[commoner] / total:.4g}.")
+    show("The defaults of `rigd train`", "default", SKILLS)
+    show("Each descriptor alone", "single", ("length", *SKILLS))
+    show("The best pairs", "pair", ("length", *SKILLS[:2]), most=10)
+    show("After PCA", "pca", ("pca", "length", *SKILLS[:2]))
+
+
 def show_mistakes(examples: Examples, chances: Scores, path: Path) -> None:
     from rigd.learning.mistakes import mistakes, write_sheet
 

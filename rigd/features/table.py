@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.errors import RigdError
+from rigd.features.binary_patterns import lbp
+from rigd.features.cooccurrence import com_f, com_m
+from rigd.features.first_order import fof_f, fof_m
+from rigd.features.high_order import hos
+from rigd.features.local_statistics import mh, mmh, mvh
 from rigd.features.outline import outline
+from rigd.features.run_length import rlm_f, rlm_m
+from rigd.features.tone_difference import gtdm_f, gtdm_m
 from rigd.records import Cutout
 
 Vectors = NDArray[np.float64]  # a row a particle
@@ -15,6 +22,19 @@ Vectors = NDArray[np.float64]  # a row a particle
 DEFAULT_DESCRIPTORS = ("outline",)
 DESCRIPTORS: Mapping[str, Callable[[Cutout], NDArray[np.floating[Any]]]] = {
     "outline": outline,
+    "com_m": com_m,
+    "lbp": lbp,
+    "mvh": mvh,
+    "fof_m": fof_m,
+    "mh": mh,
+    "gtdm_m": gtdm_m,
+    "com_f": com_f,
+    "rlm_m": rlm_m,
+    "mmh": mmh,
+    "fof_f": fof_f,
+    "gtdm_f": gtdm_f,
+    "rlm_f": rlm_f,
+    "hos": hos,
 }
 # All the values of one of these share a unit, so they are scaled together, never bin by bin.
 HISTOGRAMS = frozenset({"com_m", "lbp", "mvh", "fof_m", "mh", "gtdm_m", "rlm_m", "mmh"})
