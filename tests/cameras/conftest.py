@@ -1,0 +1,61 @@
+import time
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+from rigd.cameras import dc1394
+from rigd.cameras.connect import open_camera
+from rigd.settings import CameraSettings
+from tests.cameras import devices
+
+
+@pytest.fixture(scope="session")
+def pictures():
+    """All different, so that a frame's pixels tell which one it is."""
+    return np.random.default_rng(1).integers(0, 256, (100, 48, 64), np.uint8)
+
+
+@pytest.fixture
+def connect():
+    with ExitStack() as stack:
+
+        def connect(settings, is_done=lambda name: False, **changes):
+            camera = open_camera(CameraSettings(**settings | changes), is_done)
+            stack.callback(camera.close)
+            return camera
+
+        yield connect
+
+
+@pytest.fixture
+def make_device(tmp_path, pictures, require, monkeypatch):
+    def make_device(kind, pictures=pictures, **switches):
+        require(devices.has_compiler(), "a C compiler")
+        if kind == "genicam":
+            return devices.genicam_device(tmp_path / kind, pictures, **switches)
+        require(devices.DC1394_HEADER.exists(), "libdc1394-dev")
+        device = devices.firewire_device(tmp_path / kind, pictures, **switches)
+        monkeypatch.setattr(dc1394, "LIBRARY", str(device.library))
+        return device
+
+    return make_device
+
+
+@pytest.fixture(scope="session")
+def grab():
+    def grab(camera, count):
+        frames, deadline_s = [], time.monotonic() + 20
+        while len(frames) < count:
+            assert time.monotonic() < deadline_s, f"only {len(frames)} frames came"
+            frames += filter(None, [camera.read(0.2)])
+        return frames
+
+    return grab
+
+
+@pytest.fixture(scope="session")
+def numbers(pictures):
+    """Which of the pictures each frame shows, to the last bit."""
+    known = {picture.tobytes(): number for number, picture in enumerate(pictures)}
+    return lambda frames: [known[frame.pixels.tobytes()] for frame in frames]
