@@ -28,9 +28,9 @@ def _beside_settings(path: Path, info: ValidationInfo) -> Path:
 
 
 FilePath = Annotated[Path, AfterValidator(_beside_settings)]
-Positive = Annotated[float, Field(gt=0)]
-Count = Annotated[int, Field(gt=0)]
-Offset = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0, strict=True)]
+Count = Annotated[int, Field(gt=0, strict=True)]
+Offset = Annotated[int, Field(ge=0, strict=True)]
 
 
 class Section(BaseModel):
@@ -40,9 +40,13 @@ class Section(BaseModel):
     @classmethod
     def _suggest_nearest_key(cls, values: Any) -> Any:
         for key in values if isinstance(values, dict) else ():
-            if key not in cls.model_fields:
-                (nearest,) = difflib.get_close_matches(key.lower(), cls.model_fields, 1, cutoff=0)
-                raise ValueError(f"unknown key {key!r}; did you mean {nearest!r}?")
+            if key in cls.model_fields:
+                continue
+            for name, section in Settings.model_fields.items():
+                if key in type(section.default).model_fields:
+                    raise ValueError(f"{key!r} belongs under [{name}]")
+            (nearest,) = difflib.get_close_matches(key.lower(), cls.model_fields, 1, cutoff=0)
+            raise ValueError(f"unknown key {key!r}; did you mean {nearest!r}?")
         return values
 
 
@@ -54,7 +58,7 @@ class CameraSettings(Section):
     producer: FilePath | None = None
     width: Count = 1280
     height: Count = 960
-    fps: Annotated[float, Field(gt=0, le=10_000)] = 30
+    fps: Annotated[Positive, Field(le=10_000)] = 30
     exposure_us: Positive | Literal["keep"] = 100.0
     gain_db: float | Literal["keep"] = "keep"
     pixel_format: Literal["Mono8", "Mono12", "Mono16"] = "Mono8"
@@ -165,4 +169,7 @@ def _first_problem(error: ValidationError) -> str:
     key = ".".join(map(str, problem["loc"][:2]))
     if problem["type"] == "value_error":
         return f"{f'[{key}] ' if key else ''}{problem['ctx']['error']}"
-    return f"{key} = {problem['input']!r}: {problem['msg'].replace('Input should', 'it must')}"
+    # A key that takes either of two kinds of value has a complaint for each.
+    wants = (other["msg"] for other in error.errors() if other["loc"][:2] == problem["loc"][:2])
+    wanted = ", or ".join(dict.fromkeys(wants)).replace("Input should", "it must")
+    return f"{key} = {problem['input']!r}: {wanted.replace('tuple', 'list')}"

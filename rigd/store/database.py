@@ -107,7 +107,9 @@ class Database:
                 "SELECT *, (SELECT count(*) FROM sqlite_master)"
                 " FROM pragma_application_id, pragma_user_version"
             ).fetchone()
-        if owner != APPLICATION_ID and (owner or version or tables or not may_be_empty):
+        # SQLite takes a file of one byte for an empty database.
+        empty = not (owner or version or tables or self.path.stat().st_size == 1)
+        if owner != APPLICATION_ID and not (empty and may_be_empty):
             raise StoreError(f"{self.path} is not a rigd database: name another file")
         return int(version)
 

@@ -34,8 +34,8 @@ def link_odds(
     """A row a track and a column a sighting; 0 wherever the odds are against the link.
 
     A row of `tracks` or `sightings` holds x, y, size, the logarithms of area, brightness and
-    sharpness, and whether it is cut. A row of `motions` holds a track's velocity across (NaN until it
-    is measured) and down, and the seconds and frames since it was seen.
+    sharpness, and whether it is cut. A row of `motions` holds a track's velocity across (NaN
+    until it is measured) and down, and the seconds and frames since it was seen.
     """
     odds = np.zeros((len(tracks), len(sightings)))
     for row in range(len(tracks)):

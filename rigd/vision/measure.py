@@ -74,17 +74,18 @@ def _clipped_edge_share(counts: NDArray[np.int64], white: float) -> float:
     """Where the outline of a saturated particle runs, as a share of white.
 
     Its true brightness is hidden, but clipping makes the blurred edge lopsided: the dim half is
-    as wide as the bright half at the point of saturation, and 1.6 times as wide at twice that.
+    as wide as the bright half at the point of saturation, and 1.4 times as wide at twice that.
     """
-    outer = middle = inner = 0
+    outer = middle = inner = 0.0  # the areas within three contours, each averaged over a band
     for level in range(256):
-        outer += counts[level] if level >= 0.15 * white else 0
-        middle += counts[level] if level >= 0.5 * white else 0
-        inner += counts[level] if level >= 0.85 * white else 0
-    if middle == inner:
+        bands = (level / white - 0.08) / 0.28
+        outer += counts[level] * min(max(bands, 0), 1)
+        middle += counts[level] * min(max(bands - 1, 0), 1)
+        inner += counts[level] * min(max(bands - 2, 0), 1)
+    if middle - inner < 1:
         return EDGE_SHARE
     lopsided = (math.sqrt(outer) - math.sqrt(middle)) / (math.sqrt(middle) - math.sqrt(inner))
-    return min(max(0.5 + 0.65 * (lopsided - 1), EDGE_SHARE), 0.95)
+    return min(EDGE_SHARE + 2.5 * max(lopsided - 1, 0) ** 2, 0.95)  # fits a Gaussian blur
 
 
 @compiled

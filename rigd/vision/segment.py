@@ -4,22 +4,19 @@ from collections import Counter, deque
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
-from rigd.compiled import compiled
 from rigd.labels import Flag
-from rigd.records import CUTOUT_PAD_PX, Box, Image, Particle
+from rigd.records import Box, Image, Particle
 from rigd.settings import VisionSettings
 from rigd.vision.background import Background
-from rigd.vision.boxes import grown, is_cut
+from rigd.vision.boxes import is_cut
 from rigd.vision.detect import Flooded, detect
 from rigd.vision.noise import Levels
+from rigd.vision.still import split_off_still
 from rigd.vision.view import BLINDED, DARK, LampWatch, window_trouble
 
 LEARNING_FRAMES = 16
 STILL_FRAMES = 2  # what stays put for this many more frames is on the window, not in the air
 FOLLOW_EVERY = 4  # frames
-STILL_CHANGE = 0.15  # of a particle's light
 # Larger than any snowflake.
 MOST_DIMENSION_MM = 50
 MOST_AREA_MM2 = 700
@@ -107,23 +104,14 @@ class Segmenter:
     def _without_still(
         self, found: list[Particle], pixels: Image, levels: Levels
     ) -> list[Particle]:
-        """Move to the background whatever is just the same in the next frames, or the last."""
-        sides = [
-            list(islice(frames, STILL_FRAMES)) for frames in (self._ahead, reversed(self._behind))
-        ]
-        sides = [s for s in sides if [f.shape for f in s] == [pixels.shape] * STILL_FRAMES]
-        falling, still = [], []
-        for particle in found:
-            box = grown(particle.box, CUTOUT_PAD_PX, pixels.shape)
-            allowed = STILL_CHANGE * particle.brightness * particle.pixel_count
-            corners = tuple(box)
-            if any(
-                all(_unchanged(pixels, other, corners, levels.faint, allowed) for other in side)
-                for side in sides
-            ):
-                still.append(box)
-            else:
-                falling.append(particle)
+        """Move to the background whatever stays put in the next frames, or did in the last."""
+        ahead = [(pixels, later) for later in islice(self._ahead, STILL_FRAMES)]
+        behind = [(earlier, pixels) for earlier in islice(reversed(self._behind), STILL_FRAMES)]
+        falling, still = found, []
+        for pairs in (ahead, behind):
+            if sum(earlier.shape == later.shape for earlier, later in pairs) == STILL_FRAMES:
+                falling, stayed = split_off_still(falling, pairs, self._background.ground, levels)
+                still += stayed
         if still:
             self._background.absorb(pixels, still)
         return falling
@@ -143,17 +131,3 @@ class Segmenter:
         if particle.max_dimension_px * self._pixel_mm < self._settings.small_below_mm:
             flags |= Flag.SMALL
         return particle._replace(flags=int(flags)) if flags else particle
-
-
-@compiled
-def _unchanged(one: Image, other: Image, box: tuple[int, ...], faint: int, allowed: float) -> bool:
-    """Whether the differences that stand out of the noise add up to less than `allowed`."""
-    left, top, width, height = box
-    change = 0
-    for y in range(top, top + height):
-        for x in range(left, left + width):
-            difference = abs(np.int32(one[y, x]) - np.int32(other[y, x]))
-            change += int(difference) if difference > faint else 0
-        if change > allowed:
-            return False
-    return True

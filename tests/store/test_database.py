@@ -1,0 +1,75 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sqlalchemy import TableClause
+
+from rigd.store import database as module
+from rigd.store import schema
+from rigd.store.database import Database, StoreError
+from tests.rig import sql
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def test_the_schema_names_the_columns_that_the_migrations_make(tmp_path):
+    path = Database(tmp_path / "ü ?#%.db", create=True).path
+    made = {
+        name: [column for (column,) in sql(path, "SELECT name FROM pragma_table_info(?)", name)]
+        for (name,) in sql(path, "SELECT name FROM sqlite_master WHERE type = 'table'")
+    }
+    tables = [table for table in vars(schema).values() if isinstance(table, TableClause)]
+    assert made == {table.name: table.c.keys() for table in tables}
+
+
+def test_commits_are_made_to_survive_a_power_cut(tmp_path):
+    with Database(tmp_path / "a.db", create=True).write() as connection:
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+
+
+@pytest.mark.parametrize("journal", ["DELETE", "WAL"])
+def test_someone_elses_database_is_left_untouched(rigd, sim_frames, tmp_path, journal):
+    with closing(sqlite3.connect(tmp_path / "a.db")) as theirs:
+        theirs.executescript(f"PRAGMA journal_mode = {journal}; CREATE TABLE particles (name)")
+    before = contents(tmp_path)
+    assert "not a rigd database" in rigd.refusal("replay", sim_frames, "--db", tmp_path / "a.db")
+    assert contents(tmp_path) == before
+
+
+def test_a_newer_database_and_other_files_are_left_untouched(tmp_path):
+    sql(Database(tmp_path / "new.db", create=True).path, "PRAGMA user_version = 99")
+    (tmp_path / "notes.txt").write_text("not a database at all, but longer than its header" * 9)
+    (tmp_path / "byte").write_text("x")
+    before = contents(tmp_path)
+    for name, reason in [("new.db", "upgrade rigd"), ("notes.txt", "not a"), ("byte", "not a")]:
+        with pytest.raises(StoreError, match=reason):
+            Database(tmp_path / name, create=True)
+    assert contents(tmp_path) == before
+
+
+def test_reading_creates_no_database(tmp_path):
+    with pytest.raises(StoreError, match="no database"):
+        Database(tmp_path / "typo.db")
+    assert contents(tmp_path) == {}
+
+
+def test_a_migration_is_applied_whole_or_not_at_all(tmp_path, monkeypatch):
+    path = Database(tmp_path / "a.db", create=True).path
+    sql(path, "INSERT INTO watched_files VALUES ('a', 'b')")
+    steps = list(module.MIGRATIONS.glob("*.sql"))
+    for step in steps:
+        (tmp_path / step.name).write_text(step.read_text())
+    monkeypatch.setattr(module, "MIGRATIONS", tmp_path)
+    change = "ALTER TABLE watched_files ADD size DEFAULT 7;"
+    (tmp_path / "999.sql").write_text(change + "SELECT broken;")
+    with pytest.raises(StoreError):
+        Database(path)
+    assert sql(path, "SELECT * FROM watched_files") == [("a", "b")]
+    (tmp_path / "999.sql").write_text(change)
+    Database(path)
+    assert sql(path, "SELECT * FROM watched_files, pragma_user_version") == [
+        ("a", "b", 7, len(steps) + 1)
+    ]
