@@ -1,5 +1,212 @@
 """The command that fits Z–R relations."""
 
+import math
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
+from typer import Option
+
+from rigd.cli.options import (
+    ConfigOption,
+    DbOption,
+    Format,
+    FormatOption,
+    SinceOption,
+    UntilOption,
+    settings_from,
+)
+from rigd.cli.output import note, print_rows
+from rigd.errors import RigdError
 
 commands = typer.Typer()
+
+DAY_MIN = 1440
+
+
+def _number(value: float | None) -> float | None:
+    if value is not None and math.isnan(value):  # NaN is in every range
+        raise typer.BadParameter("give a number.")
+    return value
+
+
+Files = Annotated[
+    list[Path],
+    Option(metavar="FILE", help="A file, folder or quoted pattern; may be given several times."),
+]
+ValueColumn = Annotated[
+    str | None, Option(metavar="C", help="Name, or number from 1. [default: the only one]")
+]
+TimeColumn = Annotated[str | None, Option(metavar="C", help="Where several columns hold times.")]
+Zone = Annotated[str | None, Option(metavar="ZONE", help="Zone of this instrument's clock.")]
+DateOrder = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None, Option(help="How to read a date such as 01/02/27.")
+]
+Stamp = Annotated[
+    Literal["start", "middle", "end"] | None,
+    Option(help="Where in its interval a reading is stamped. [default: end]"),
+]
+
+
+@commands.command()
+def zr(
+    *,
+    db: DbOption = None,
+    radar: Files,
+    radar_column: ValueColumn = None,
+    radar_range: Annotated[
+        float | None, Option(metavar="METRES", callback=_number, help="Which gate of a profile.")
+    ] = None,
+    radar_time_column: TimeColumn = None,
+    radar_timezone: Zone = None,
+    radar_date_order: DateOrder = None,
+    radar_stamp: Stamp = None,
+    gauge: Files,
+    gauge_column: ValueColumn = None,
+    gauge_unit: Annotated[
+        Literal["mm", "mm/h"] | None, Option(help="Amounts or rates. [default: as the file says]")
+    ] = None,
+    gauge_total: Annotated[
+        bool | None,
+        Option("--gauge-total/--gauge-increments", help="A running total, or each interval's own."),
+    ] = None,
+    gauge_delay: Annotated[
+        float | None,
+        Option(
+            min=-DAY_MIN,
+            max=DAY_MIN,
+            callback=_number,
+            help="Minutes by which it reports late. [default: 5 for a Pluvio's NRT, else 0]",
+        ),
+    ] = None,
+    gauge_time_column: TimeColumn = None,
+    gauge_timezone: Zone = None,
+    gauge_date_order: DateOrder = None,
+    gauge_stamp: Stamp = None,
+    lag: Annotated[
+        float,
+        Option(
+            min=-DAY_MIN,
+            max=DAY_MIN,
+            callback=_number,
+            help="Minutes that snow takes from the radar's beam to the ground.",
+        ),
+    ] = 0,
+    window: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=DAY_MIN,
+            help="Minutes to average over. [default: 5, or what a coarse series needs]",
+        ),
+    ] = None,
+    min_rate: Annotated[
+        float, Option(min=0.001, callback=_number, help="Leave out windows under this, in mm/h.")
+    ] = 0.1,
+    min_observed: Annotated[
+        float,
+        Option(
+            min=0.01, max=1, callback=_number, help="Share of a window that the camera must see."
+        ),
+    ] = 0.8,
+    purity: Annotated[
+        float, Option(min=0.51, max=1, callback=_number, help="Share that makes a window one type.")
+    ] = 0.75,
+    share_by: Annotated[
+        Literal["number", "mass"], Option(help="Take that share of sightings, or of mass flux.")
+    ] = "number",
+    beta: Annotated[
+        float | None, Option(min=0.5, max=5, callback=_number, help="Fix beta, and fit B alone.")
+    ] = None,
+    error_ratio: Annotated[
+        float,
+        Option(min=0.01, max=100, callback=_number, help="Scatter of log Z over that of log R."),
+    ] = 1,
+    per_event: Annotated[bool, Option("--per-event", help="Fit each event by itself.")] = False,
+    gap: Annotated[
+        float,
+        Option(
+            min=1,
+            max=30 * DAY_MIN,
+            callback=_number,
+            help="Minutes without snow that end an event.",
+        ),
+    ] = 60,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    timezone: Annotated[
+        str | None, Option(metavar="ZONE", help="Zone of times that name none. [default: UTC]")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the fits, as .png, .svg or .pdf.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace the plot if it exists.")] = False,
+    output_format: FormatOption = Format.TABLE,
+    config: ConfigOption = None,
+) -> None:
+    """Fit Z = B R^beta to your radar (dBZ) and gauge, for each type of snow."""
+    from rigd.products import zr as relations
+    from rigd.products.series.gauge import Gauge, read_gauge
+    from rigd.products.series.radar import read_radar
+    from rigd.products.series.source import Source
+    from rigd.products.zr_windows import Pairing
+    from rigd.store.database import Database
+    from rigd.tallies import ALL_TIME, Span
+    from rigd.times import parse_time, zone
+    from rigd.weather.events import EventRule
+    from rigd.weather.zr import Method
+
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise RigdError(f"cannot draw {plot}: end its name in .png, .svg or .pdf")
+    if plot and plot.exists() and not force:
+        raise RigdError(f"{plot} exists: name another file, or give --force")
+    settings = settings_from(config, db)
+    database = Database(settings.store.path)
+    default_zone, radar_zone, gauge_zone = (
+        zone(name) if name else None for name in (timezone, radar_timezone, gauge_timezone)
+    )
+    span = Span(
+        parse_time(since, default_zone or zone("UTC")) if since else ALL_TIME.since_us,
+        parse_time(until, default_zone or zone("UTC")) if until else ALL_TIME.until_us,
+    )
+    reflectivity = read_radar(
+        Source(
+            "radar",
+            tuple(radar),
+            radar_column,
+            radar_time_column,
+            radar_zone,
+            default_zone,
+            radar_date_order,
+            radar_stamp,
+            radar_range,
+        )
+    )
+    precipitation = read_gauge(
+        Source(
+            "gauge",
+            tuple(gauge),
+            gauge_column,
+            gauge_time_column,
+            gauge_zone,
+            default_zone,
+            gauge_date_order,
+            gauge_stamp,
+        ),
+        Gauge(gauge_unit, gauge_total, gauge_delay),
+    )
+    pairing = Pairing(window, lag, min_rate, min_observed, purity, share_by)
+    method = Method(beta, error_ratio)
+    windows, events = relations.read_windows(
+        database, settings, reflectivity, precipitation, pairing, span, EventRule(gap_minutes=gap)
+    )
+    whole = relations.fit_relations(windows, method)
+    rows = relations.rows_by_event(windows, events, method) if per_event else whole.rows()
+    relations.require_a_fit(rows, windows)
+    if plot:
+        from rigd.products.zr_plot import draw_relations
+
+        draw_relations(whole).savefig(plot)
+    for line in (reflectivity.account, precipitation.account, *windows.notes, whole.verdict()):
+        note(line)
+    print_rows(rows, list(rows[0]), output_format)

@@ -1,0 +1,1 @@
+"""Read gauge and radar files as their instruments and owners write them."""
