@@ -4,13 +4,15 @@ Wherever a class is a number or an axis, it follows the order of labels.CLASSES.
 """
 
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rigd.errors import RigdError
 from rigd.labels import CLASSES, GRAUPEL, SNOWFLAKE, UNCLASSIFIED
-from rigd.times import MINUTE_US
+from rigd.times import MINUTE_US, parse_time
 
 Records = NDArray[np.void]
 Floats = NDArray[np.float64]
@@ -74,6 +76,17 @@ class Span(NamedTuple):
 
 
 ALL_TIME = Span()
+
+
+def span_between(since: str | None, until: str | None, timezone: tzinfo = UTC) -> Span:
+    """From times as a user writes them; either end may be left open."""
+    span = Span(
+        ALL_TIME.since_us if since is None else parse_time(since, timezone),
+        ALL_TIME.until_us if until is None else parse_time(until, timezone),
+    )
+    if span.since_us >= span.until_us:
+        raise RigdError(f"there is no time from {since} until {until}: put the earlier one first")
+    return span
 
 
 @dataclass(frozen=True, slots=True)

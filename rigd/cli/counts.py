@@ -1,5 +1,187 @@
 """Commands that take counts, series and plots out of a database."""
 
+import sys
+from datetime import UTC, date, timedelta, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
+from typer import Argument, Option
+
+from rigd.cli.options import (
+    ConfigOption,
+    DbOption,
+    Format,
+    FormatOption,
+    SinceOption,
+    TimezoneOption,
+    UntilOption,
+    settings_from,
+)
+from rigd.cli.output import note, print_rows
+from rigd.errors import RigdError
+
+if TYPE_CHECKING:
+    from rigd.products.events import Events
 
 commands = typer.Typer()
+
+GapOption = Annotated[
+    float, Option(metavar="MINUTES", help="Observed dry weather that ends an event.")
+]
+ThresholdOption = Annotated[
+    float, Option(metavar="PER_M3", help="Concentration from which a minute is wet.")
+]
+OutageOption = Annotated[
+    float | None,
+    Option(metavar="MINUTES", help="Time not observed that ends an event. [default: the gap]"),
+]
+ForceOption = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
+
+
+@commands.command()
+def events(
+    db: DbOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    timezone: TimezoneOption = "UTC",
+    gap: GapOption = 60,
+    threshold: ThresholdOption = 2,
+    outage: OutageOption = None,
+    output_format: FormatOption = Format.TABLE,
+    config: ConfigOption = None,
+) -> None:
+    """List snowfall events, with their counts of snowflakes and graupel."""
+    from rigd.products.events import read_events
+    from rigd.store.database import Database
+    from rigd.tallies import span_between
+    from rigd.times import zone
+    from rigd.weather.events import EventRule
+
+    settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
+    rule = EventRule(gap, threshold, outage)
+    found = read_events(Database(settings.store.path), settings, span, rule)
+    if output_format is Format.TABLE:
+        print_events(found, zone(timezone))
+        return
+    print_rows(found.rows, list(found.columns), output_format)
+    for line in found.notes():
+        note(line)
+
+
+def print_events(found: "Events", timezone: tzinfo = UTC) -> None:
+    """The table for people, and what is not in it."""
+    if rows := found.for_people(timezone):
+        print_rows(rows, list(rows[0]), Format.TABLE)
+    for line in found.notes():
+        print(line)
+
+
+@commands.command()
+def export(
+    what: Annotated[
+        Literal["particles", "sightings", "series", "spectra", "crops"],
+        Argument(metavar="WHAT", help="particles, sightings, series, spectra or crops."),
+    ],
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="PATH",
+            help="A .csv file; for series also .nc; for crops a folder. [default: print CSV]",
+        ),
+    ] = None,
+    db: DbOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    timezone: TimezoneOption = "UTC",
+    reviewed: Annotated[
+        bool, Option("--reviewed", help="Only the crops that a person labelled.")
+    ] = False,
+    force: ForceOption = False,
+    config: ConfigOption = None,
+) -> None:
+    """Write particles or series as CSV, series as netCDF, or crops as class folders.
+
+    A particle is one track of sightings. Series go by the minute; spectra are their N(D), which
+    the netCDF file holds too.
+    """
+    from rigd.products.destination import new_file, new_folder
+    from rigd.products.export import csv_text, table_parts
+    from rigd.store.database import Database
+    from rigd.tallies import span_between
+    from rigd.times import zone
+
+    settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
+    database = Database(settings.store.path)
+    if what == "crops":
+        from rigd.products.crops import write_crops
+
+        if out is None:
+            raise RigdError("crops need a folder: name one with --out")
+        saved = write_crops(database, span, new_folder(out), reviewed)
+        by_class = ", ".join(f"{count} {label}" for label, count in saved.items())
+        note(f"Saved {by_class or 'no'} crops in {out}, one for each particle.")
+        return
+    if reviewed:
+        raise RigdError(f"--reviewed is for crops: leave it out to export {what}")
+    if out is None:
+        sys.stdout.writelines(csv_text(table_parts(what, database, settings, span)))
+        return
+    with new_file(out, (".csv", ".nc") if what == "series" else (".csv",), force) as path:
+        if path.suffix.lower() == ".nc":
+            from rigd.products.netcdf import write_netcdf
+
+            write_netcdf(database, settings, span, path)
+        else:
+            with path.open("w", encoding="utf-8") as file:
+                file.writelines(csv_text(table_parts(what, database, settings, span)))
+
+
+@commands.command()
+def report(
+    out: Annotated[Path, Option(metavar="FILE", help="A .png, .pdf or .svg.")] = Path("report.png"),
+    db: DbOption = None,
+    event: Annotated[
+        int | None, Option(metavar="N", min=1, help="Its number in `rigd events`.")
+    ] = None,
+    day: Annotated[str | None, Option(metavar="DATE", help="Such as 2027-01-17.")] = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    timezone: TimezoneOption = "UTC",
+    gap: GapOption = 60,
+    threshold: ThresholdOption = 2,
+    outage: OutageOption = None,
+    force: ForceOption = False,
+    config: ConfigOption = None,
+) -> None:
+    """Draw an event, a day or any stretch of time; by default, the latest event."""
+    from rigd.products.destination import new_file
+    from rigd.products.events import read_events
+    from rigd.products.report import SUFFIXES, write_report
+    from rigd.store.database import Database
+    from rigd.tallies import ALL_TIME, span_between
+    from rigd.times import zone
+    from rigd.weather.events import EventRule
+
+    if day and (since or until):
+        raise RigdError("give either --day, or --since and --until")
+    if day:
+        since, until = _day_and_next(day)
+    settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
+    database = Database(settings.store.path)
+    if event or span == ALL_TIME:
+        spans = read_events(database, settings, span, EventRule(gap, threshold, outage)).spans
+        if event and event > len(spans):
+            raise RigdError(f"there is no event {event}: `rigd events` lists {len(spans)}")
+        span = spans[event - 1 if event else -1] if spans else span
+    with new_file(out, SUFFIXES, force) as path:
+        write_report(database, settings, path, span, zone(timezone))
+    note(f"Saved {out}.")
+
+
+def _day_and_next(text: str) -> tuple[str, str]:
+    try:
+        day = date.fromisoformat(text)
+        return str(day), str(day + timedelta(days=1))
+    except (ValueError, OverflowError):
+        raise RigdError(f"{text!r} is not a day: write it like 2027-01-17") from None

@@ -55,9 +55,26 @@ def overlapped(runs: Records, run_ids: Integers, times_us: Integers) -> NDArray[
     return covered
 
 
-def recorded_span(connection: Connection) -> Span | None:
-    """From the first minute that any run reached to the end of the last; None if there is none."""
-    first_us, last_us = connection.exec_driver_sql(
-        "SELECT (SELECT min(time_us) FROM minutes), (SELECT max(time_us) FROM minutes)"
-    ).one()
-    return None if first_us is None else Span(first_us, last_us + 1).whole_minutes()
+def recorded_span(connection: Connection, span: Span = ALL_TIME) -> Span | None:
+    """The part of the span from its first analysed frame to its last; None if it has none."""
+    ends = (
+        "SELECT {} FROM minutes WHERE time_us >= ? AND time_us < ? AND frames > 0"
+        " AND last_us >= ? AND first_us < ? ORDER BY {} LIMIT 1"
+    )
+    first_us, last_us = (
+        connection.exec_driver_sql(ends.format(*end), (*span.whole_minutes(), *span)).scalar()
+        for end in (("first_us", "time_us, first_us"), ("last_us", "time_us DESC, last_us DESC"))
+    )
+    return None if first_us is None or last_us is None else span.within(Span(first_us, last_us + 1))
+
+
+def minutes_in_parts(connection: Connection, span: Span, minutes_a_part: int) -> list[Span]:
+    """The span, cut after about every so many recorded minutes."""
+    times_us = fetch(
+        connection,
+        np.dtype([("time_us", "i8")]),
+        "SELECT DISTINCT time_us FROM minutes WHERE time_us > ? AND time_us < ? ORDER BY time_us",
+        *span,
+    )["time_us"]
+    edges_us = [span.since_us, *times_us[minutes_a_part::minutes_a_part].tolist(), span.until_us]
+    return list(map(Span, edges_us, edges_us[1:]))

@@ -24,17 +24,19 @@ _TRACK_BITS = 40
 # A column's name, its type, and the SQL that gives it.
 Columns = dict[str, tuple[str, str]]
 
+# How far an unflagged sighting leans to graupel; never 0, which is a flagged one's silence.
+VOTE = f"iif(p.flags, 0, (p.confidence - 0.499999) * iif(p.label = '{GRAUPEL}', 1, -1))"
+REVIEWED_KIND = (
+    f"CASE r.label WHEN '{SNOWFLAKE}' THEN {SNOWFLAKE_KIND}"
+    f" WHEN '{GRAUPEL}' THEN {GRAUPEL_KIND} ELSE {UNCLASSIFIED_KIND} END"
+)
+
 _ALWAYS: Columns = {
     "time_us": ("i8", "p.time_us"),
     "run_and_track": ("i8", f"(run_id << {_TRACK_BITS}) + track"),
-    # How far an unflagged sighting leans to graupel; never 0, which is a flagged one's silence.
-    "vote": ("f8", f"iif(flags, 0, (confidence - 0.499999) * iif(p.label = '{GRAUPEL}', 1, -1))"),
+    "vote": ("f8", VOTE),
     # The time of a review with its class in the last two bits, so that the newest is the largest.
-    "review": (
-        "i8",
-        f"ifnull((r.time_us << 2) + CASE r.label WHEN '{SNOWFLAKE}' THEN {SNOWFLAKE_KIND}"
-        f" WHEN '{GRAUPEL}' THEN {GRAUPEL_KIND} ELSE {UNCLASSIFIED_KIND} END, -1)",
-    ),
+    "review": ("i8", f"ifnull((r.time_us << 2) + {REVIEWED_KIND}, -1)"),
 }
 
 
@@ -79,3 +81,13 @@ def read_tracked(connection: Connection, span: Span, columns: Columns) -> Tracke
     review = np.full(len(tracks), -1)
     np.maximum.at(review, track, sightings["review"])
     return Tracked(sightings, track, np.where(review < 0, model_kind, review & 3), model_kind)
+
+
+def span_of_next(connection: Connection, span: Span, sightings: int) -> Span:
+    """The start of `span` that holds about so many sightings, or all of it if there are fewer."""
+    last_us = connection.exec_driver_sql(
+        "SELECT time_us FROM particles WHERE time_us >= ? AND time_us < ?"
+        " ORDER BY time_us LIMIT 1 OFFSET ?",
+        (*span, sightings - 1),
+    ).scalar()
+    return span if last_us is None else Span(span.since_us, last_us + 1)

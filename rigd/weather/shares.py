@@ -50,8 +50,7 @@ def by_number(particles: Floats) -> Share:
     >>> np.round(by_number(np.array([8, 2, 5])), 3)
     array([0.2  , 0.057, 0.51 ])
     """
-    classified = particles[..., SNOWFLAKE_KIND] + particles[..., GRAUPEL_KIND]
-    return _wilson(graupel_share(particles), classified)
+    return _wilson(graupel_share(particles), _classified(particles))
 
 
 def by_mass(masses: Floats, variances: Floats) -> Share:
@@ -64,22 +63,20 @@ def by_mass(masses: Floats, variances: Floats) -> Share:
     return _wilson(graupel_share(masses), equal_particles)
 
 
-def corrected(particles: Floats, confusion: Integers) -> Share | None:
-    """The share by number, less the model's measured error; None without enough reviews.
+def corrected(particles: Floats, reviewed: Floats, confusion: Integers) -> Share:
+    """The share by number, less the model's measured error; NaN without enough reviews.
 
+    `reviewed` are those of the `particles` that a person labelled, which need no correction.
     `confusion` counts randomly reviewed tracks, indexed [person's class, model's class].
     This is Rogan and Gladen's estimate; its interval adds the uncertainty of both error rates.
     """
-    reviewed = confusion.sum(axis=1)
-    if reviewed.min() < REVIEWS_NEEDED:
-        return None
-    right = _wilson(confusion.diagonal() / reviewed, reviewed.astype(float))
-    specificity = right.value[SNOWFLAKE_KIND]
+    checked = confusion.sum(axis=1)
+    right = _wilson(ratio(confusion.diagonal(), checked), checked.astype(float))
     skill = right.value.sum() - 1
-    if skill < _LEAST_SKILL:
-        return None
-    seen = by_number(particles)
-    value = ((seen.value + specificity - 1) / skill).clip(0, 1)
+    if checked.min() < REVIEWS_NEEDED or skill < _LEAST_SKILL:
+        return Share(*np.full(3, np.nan))
+    of_reviewed, seen = by_number(reviewed), by_number(particles - reviewed)
+    value = ((seen.value + right.value[SNOWFLAKE_KIND] - 1) / skill).clip(0, 1)
     # Each rate's own lopsided interval is carried through, as it is never 0 wide at 100% right.
     up, down = right.high - right.value, right.value - right.low
 
@@ -89,7 +86,13 @@ def corrected(particles: Floats, confusion: Integers) -> Share | None:
 
     low = value - reach(seen.value - seen.low, down, up)
     high = value + reach(seen.high - seen.value, up, down)
-    return Share(value, low.clip(0, 1), high.clip(0, 1))
+    of_rest = np.clip([value, low, high], 0, 1)
+    weight = ratio(_classified(reviewed), _classified(particles))
+    return Share(*(weight * np.nan_to_num(of_reviewed) + (1 - weight) * np.nan_to_num(of_rest)))
+
+
+def _classified(particles: Floats) -> Floats:
+    return particles[..., SNOWFLAKE_KIND] + particles[..., GRAUPEL_KIND]
 
 
 def _wilson(share: Floats, count: Floats) -> Share:

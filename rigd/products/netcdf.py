@@ -1,0 +1,82 @@
+"""The series as netCDF, written a part at a time so that a season fits in little memory."""
+
+import threading
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+from rigd.products.minute_series import (
+    global_attributes,
+    observed_in_parts,
+    series_table,
+    variable_attributes,
+)
+from rigd.settings import Settings
+from rigd.store.database import Database
+from rigd.tallies import SIZE_BINS, SIZE_EDGES_MM, Span
+from rigd.weather.spectra import size_distributions
+
+MINUTES_A_CHUNK = 1440
+_CACHE_BYTES = 1 << 20  # a variable; by default each of the fifty keeps all that it wrote
+LIBRARY_LOCK = threading.Lock()  # the netCDF library is not safe for threads
+
+
+def write_netcdf(database: Database, settings: Settings, span: Span, path: Path) -> None:
+    with LIBRARY_LOCK, netCDF4.Dataset(path, "w") as file:
+        _fill(file, database, settings, span)
+
+
+def _fill(file: netCDF4.Dataset, database: Database, settings: Settings, span: Span) -> None:
+    file.setncatts(global_attributes(database, settings, span))
+    _add_axes(file)
+    attributes = variable_attributes()
+    for observed in observed_in_parts(database, span):
+        columns = series_table(observed, settings) | size_distributions(observed)
+        minutes = columns.pop("time").astype("datetime64[m]").astype(np.int64)
+        rows = slice(len(file["time"]), len(file["time"]) + len(minutes))
+        file["time"][rows] = minutes
+        file["time_bounds"][rows] = minutes[:, None] + [0, 1]
+        for name, values in columns.items():
+            if name not in file.variables:
+                _add_variable(file, name, values.dtype.kind == "f", values.ndim)
+                file[name].setncatts(attributes[name])
+            file[name][rows] = values
+
+
+def _add_axes(file: netCDF4.Dataset) -> None:
+    for name, length in (("time", None), ("size", SIZE_BINS), ("bounds", 2)):
+        file.createDimension(name, length)
+    file.createVariable("time", "f8", ["time"], chunksizes=[MINUTES_A_CHUNK]).setncatts(
+        {
+            "standard_name": "time",
+            "long_name": "start of the minute",
+            "units": "minutes since 1970-01-01 00:00:00",
+            "units_metadata": "leap_seconds: none",
+            "calendar": "standard",
+            "axis": "T",
+            "bounds": "time_bounds",
+        }
+    )
+    file.createVariable("time_bounds", "f8", ["time", "bounds"], chunksizes=[MINUTES_A_CHUNK, 2])
+    bounds_mm = np.column_stack([SIZE_EDGES_MM[:-1], SIZE_EDGES_MM[1:]])
+    file.createVariable("size", "f8", ["size"])[:] = bounds_mm.mean(axis=1).round(6)
+    file["size"].setncatts(
+        {"long_name": "maximum dimension", "units": "mm", "bounds": "size_bounds"}
+    )
+    file.createVariable("size_bounds", "f8", ["size", "bounds"])[:] = bounds_mm
+    file.createVariable("size_width", "f8", ["size"])[:] = np.diff(SIZE_EDGES_MM).round(6)
+    file["size_width"].setncatts({"long_name": "width of the size bin", "units": "mm"})
+
+
+def _add_variable(file: netCDF4.Dataset, name: str, is_real: bool, dimensions: int) -> None:
+    file.createVariable(
+        name,
+        "f4" if is_real else "i4",
+        ("time", "size")[:dimensions],
+        compression="zlib",
+        complevel=1,
+        chunksizes=(MINUTES_A_CHUNK, SIZE_BINS)[:dimensions],
+        fill_value=np.nan if is_real else None,
+        chunk_cache=_CACHE_BYTES,
+    )
