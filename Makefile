@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: demo test lint benchmarks
+
+demo: .venv/installed
+	$(BIN)/rigd demo
+
+# Many tests wait on a live daemon, so more workers than cores still pay.
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/installed-dev
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# Debian's Python comes without the means to make a virtual environment.
+$(BIN)/pip:
+	$(PYTHON) -c 'import ensurepip' 2>/dev/null || \
+		{ $(SUDO) apt-get update && $(SUDO) apt-get install --yes python3-venv; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/installed
