@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from rigd.store.arrays import fetch
 from rigd.tallies import ALL_TIME, COVERAGE, Integers, Records, Span
+from rigd.times import MINUTE_US
 
 _RUN_MINUTE = np.dtype([*COVERAGE.descr, ("run_id", "i8")])
 
@@ -29,6 +30,7 @@ def read_coverage(connection: Connection, span: Span = ALL_TIME) -> Records:
     is_whole = span.holds(coverage["first_us"]) & span.holds(coverage["last_us"])
     for row in np.flatnonzero((shared_by > 1) | ~is_whole):
         coverage[row] = merge(runs[starts[row] : starts[row] + shared_by[row]], span)
+    coverage["observed_us"] = np.minimum(coverage["observed_us"], MINUTE_US)
     return coverage[coverage["frames"] > 0]
 
 
