@@ -1,12 +1,12 @@
 """The command that fits Z–R relations."""
 
-import math
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from typer import Option
 
+from rigd.cli.counts import ForceOption, GapOption, OutageOption, ThresholdOption
 from rigd.cli.options import (
     ConfigOption,
     DbOption,
@@ -17,17 +17,10 @@ from rigd.cli.options import (
     settings_from,
 )
 from rigd.cli.output import note, print_rows
-from rigd.errors import RigdError
 
 commands = typer.Typer()
 
 DAY_MIN = 1440
-
-
-def _number(value: float | None) -> float | None:
-    if value is not None and math.isnan(value):  # NaN is in every range
-        raise typer.BadParameter("give a number.")
-    return value
 
 
 Files = Annotated[
@@ -55,7 +48,7 @@ def zr(
     radar: Files,
     radar_column: ValueColumn = None,
     radar_range: Annotated[
-        float | None, Option(metavar="METRES", callback=_number, help="Which gate of a profile.")
+        float | None, Option(metavar="METRES", help="Which gate of a profile.")
     ] = None,
     radar_time_column: TimeColumn = None,
     radar_timezone: Zone = None,
@@ -75,7 +68,6 @@ def zr(
         Option(
             min=-DAY_MIN,
             max=DAY_MIN,
-            callback=_number,
             help="Minutes by which it reports late. [default: 5 for a Pluvio's NRT, else 0]",
         ),
     ] = None,
@@ -88,7 +80,6 @@ def zr(
         Option(
             min=-DAY_MIN,
             max=DAY_MIN,
-            callback=_number,
             help="Minutes that snow takes from the radar's beam to the ground.",
         ),
     ] = 0,
@@ -101,37 +92,25 @@ def zr(
         ),
     ] = None,
     min_rate: Annotated[
-        float, Option(min=0.001, callback=_number, help="Leave out windows under this, in mm/h.")
+        float, Option(min=0.001, help="Leave out windows under this, in mm/h.")
     ] = 0.1,
     min_observed: Annotated[
-        float,
-        Option(
-            min=0.01, max=1, callback=_number, help="Share of a window that the camera must see."
-        ),
+        float, Option(min=0.01, max=1, help="Share of a window that the camera must see.")
     ] = 0.8,
     purity: Annotated[
-        float, Option(min=0.51, max=1, callback=_number, help="Share that makes a window one type.")
+        float, Option(min=0.51, max=1, help="Share that makes a window one type.")
     ] = 0.75,
     share_by: Annotated[
         Literal["number", "mass"], Option(help="Take that share of sightings, or of mass flux.")
     ] = "number",
-    beta: Annotated[
-        float | None, Option(min=0.5, max=5, callback=_number, help="Fix beta, and fit B alone.")
-    ] = None,
+    beta: Annotated[float | None, Option(min=0.5, max=5, help="Fix beta, and fit B alone.")] = None,
     error_ratio: Annotated[
-        float,
-        Option(min=0.01, max=100, callback=_number, help="Scatter of log Z over that of log R."),
+        float, Option(min=0.01, max=100, help="Scatter of log Z over that of log R.")
     ] = 1,
     per_event: Annotated[bool, Option("--per-event", help="Fit each event by itself.")] = False,
-    gap: Annotated[
-        float,
-        Option(
-            min=1,
-            max=30 * DAY_MIN,
-            callback=_number,
-            help="Minutes without snow that end an event.",
-        ),
-    ] = 60,
+    gap: GapOption = 60,
+    threshold: ThresholdOption = 2,
+    outage: OutageOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
     timezone: Annotated[
@@ -140,35 +119,30 @@ def zr(
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the fits, as .png, .svg or .pdf.")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Replace the plot if it exists.")] = False,
+    force: ForceOption = False,
     output_format: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:
     """Fit Z = B R^beta to your radar (dBZ) and gauge, for each type of snow."""
     from rigd.products import zr as relations
+    from rigd.products.destination import new_file
     from rigd.products.series.gauge import Gauge, read_gauge
     from rigd.products.series.radar import read_radar
     from rigd.products.series.source import Source
     from rigd.products.zr_windows import Pairing
     from rigd.store.database import Database
-    from rigd.tallies import ALL_TIME, Span
-    from rigd.times import parse_time, zone
+    from rigd.tallies import span_between
+    from rigd.times import zone
     from rigd.weather.events import EventRule
     from rigd.weather.zr import Method
 
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise RigdError(f"cannot draw {plot}: end its name in .png, .svg or .pdf")
-    if plot and plot.exists() and not force:
-        raise RigdError(f"{plot} exists: name another file, or give --force")
     settings = settings_from(config, db)
     database = Database(settings.store.path)
     default_zone, radar_zone, gauge_zone = (
         zone(name) if name else None for name in (timezone, radar_timezone, gauge_timezone)
     )
-    span = Span(
-        parse_time(since, default_zone or zone("UTC")) if since else ALL_TIME.since_us,
-        parse_time(until, default_zone or zone("UTC")) if until else ALL_TIME.until_us,
-    )
+    span = span_between(since, until, default_zone or zone("UTC"))
+    rule = EventRule(gap, threshold, outage)
     reflectivity = read_radar(
         Source(
             "radar",
@@ -198,7 +172,7 @@ def zr(
     pairing = Pairing(window, lag, min_rate, min_observed, purity, share_by)
     method = Method(beta, error_ratio)
     windows, events = relations.read_windows(
-        database, settings, reflectivity, precipitation, pairing, span, EventRule(gap_minutes=gap)
+        database, settings, reflectivity, precipitation, pairing, span, rule
     )
     whole = relations.fit_relations(windows, method)
     rows = relations.rows_by_event(windows, events, method) if per_event else whole.rows()
@@ -206,7 +180,8 @@ def zr(
     if plot:
         from rigd.products.zr_plot import draw_relations
 
-        draw_relations(whole).savefig(plot)
+        with new_file(plot, (".png", ".svg", ".pdf"), force) as target:
+            draw_relations(whole).savefig(target)
     for line in (reflectivity.account, precipitation.account, *windows.notes, whole.verdict()):
         note(line)
     print_rows(rows, list(rows[0]), output_format)

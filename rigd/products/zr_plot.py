@@ -7,6 +7,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from rigd.labels import GRAUPEL, SNOWFLAKE
 from rigd.products.events import MIXED
+from rigd.products.panels import COLOURS
 from rigd.products.series.gauge import HOUR_US
 from rigd.products.series.source import Floats
 from rigd.products.zr import ALL, Relations
@@ -14,8 +15,8 @@ from rigd.times import MINUTE_US, to_datetime
 from rigd.weather.zr import PUBLISHED
 
 _STYLES = {
-    SNOWFLAKE: ("#0072b2", "o"),
-    GRAUPEL: ("#d55e00", "^"),
+    SNOWFLAKE: (COLOURS[SNOWFLAKE], "o"),
+    GRAUPEL: (COLOURS[GRAUPEL], "^"),
     MIXED: ("#009e73", "s"),
     ALL: ("black", ""),
 }

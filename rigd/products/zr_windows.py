@@ -85,7 +85,7 @@ def join(
         f"under {pairing.min_rate_mm_h:g} mm/h": rate >= pairing.min_rate_mm_h - 1e-9,
         "without radar data": z > 0,
         "not observed by the camera": observed > 0,
-        "observed for under --min-observed": observed >= pairing.min_observed - 1e-9,
+        "observed too briefly for --min-observed": observed >= pairing.min_observed - 1e-9,
         "with too few particles": (snowflakes + graupel >= MIN_SIGHTINGS) & (event >= 0),
     }.items():
         if count := np.sum(kept & ~passes):

@@ -71,7 +71,7 @@ def test_unobserved_time_is_given_no_class():
     windows = joined(minutes=minutes)
     starts_min = (windows.start_us - START_US) // MINUTE_US
     assert set(range(0, MINUTES, 5)) - set(starts_min) == set(range(100, 135, 5))
-    assert "5 not observed by the camera, 2 observed for under" in windows.notes[0]
+    assert "5 not observed by the camera, 2 observed too briefly" in windows.notes[0]
 
 
 def test_short_bursts_serve_once_the_user_says_so():

@@ -14,14 +14,10 @@ from rigd.products.series.layout import Table
 from rigd.products.series.source import Floats, Source, Stamp
 from rigd.times import zone
 
-_PARTS = (
-    "year|yyyy|yr|年",
-    "month|mon?|月",
-    "day|dd|日",
-    "hour|hh|hr|時",
-    "minute|min|分",
-    "second|sec|ss|秒",
-)
+_DATE_PARTS = ("year|yyyy|yr|年", "month|mon?|mm|月", "day|dd|日")
+_TIME_PARTS = ("hour|hh|hr|時", "minute|min?|mm|分", "second|sec|ss|秒")
+_SMALL_NUMBER = re.compile(r"\d{1,4}")
+_WITHOUT_COLONS = re.compile(r"\d{1,6}|\d\d?(\.[0-5]\d){1,2}")
 _START, _END = "start|begin|from", "end|stop|to|until"
 _ZONE = re.compile(
     r"(?<![a-z])(?:(?:utc|gmt) ?([-+]\d\d?)(?::?(\d\d))?|(utc|gmt|jst)"
@@ -35,22 +31,29 @@ _ZONE = re.compile(
 class Clock:
     """The columns that together give a row's time."""
 
-    columns: list[Column]
+    date: list[Column]  # one, which may hold the time of day too; or year, month and day
+    time_of_day: list[Column]  # none or one; or hour, minute and perhaps second
     counted: bool = False  # a count of seconds or days, not a date
+
+    @property
+    def columns(self) -> list[Column]:
+        return self.date + self.time_of_day
 
     def stamp(self, table: Table) -> Stamp:
         """A bare date stands for the day that it starts."""
-        bare = len(self.columns) == 3 or (
-            len(self.columns) == 1 and not self.counted and not _has_clock(table, self.columns[0])
-        )
-        return "start" if bare or self.columns[0].says(_START) else "end"
+        timed = self.time_of_day or self.counted or _has_clock(table, self.date[0])
+        return "end" if timed and not self.date[0].says(_START) else "start"
 
     def read(self, cells: list[list[str]], table: Table, source: Source) -> tuple[Floats, str]:
         """Microseconds in UTC, NaN where a row has no time, and the zone that was used."""
+        dates = _joined(cells[: len(self.date)], "-")
+        clocks = _with_colons(_joined(cells[len(self.date) :], ":"))
         if self.counted:
-            wall, offset = stamps.parse_counted(*cells)
+            wall, offset = stamps.parse_counted(dates, clocks)
         else:
-            wall, offset = stamps.parse_stamps(_joined(cells, self.columns), source)
+            wall, offset = stamps.parse_stamps(
+                _joined([dates, clocks], " ") if clocks else dates, source
+            )
         time_us = wall - offset
         if not (naive := np.isfinite(wall) & np.isnan(offset)).any():
             return time_us, "the zone that they state"
@@ -61,12 +64,21 @@ class Clock:
     def _zone(self, table: Table, source: Source) -> tzinfo:
         if from_jma(table):
             return zone("Asia/Tokyo")
-        # A note such as "exported 12:00 UTC" says nothing of the rows.
-        about_time = (
-            r"zone|\b(times?|stamps?|timestamps?|dates?)\b.*\b(in|are|is)\b|\btimes? ?[:=] ?\D"
-        )
-        notes = [note for note in table.notes if re.search(about_time, note, re.IGNORECASE)]
-        for text in (*(column.name for column in self.columns), *notes):
+        headings = {heading for column in table.columns for heading in column.headings}
+        # A note that holds a time of its own, as "exported 12:00 UTC", says nothing of the rows.
+        notes = [
+            note
+            for note in table.notes
+            if re.search(r"zone|(?<![a-z])(time|stamp|date)", note, re.IGNORECASE)
+            and ("zone" in note.lower() or not set(note.split(", ")) <= headings)
+            and not re.search(r"(?<![-+\d])\d\d?:\d\d", note)
+        ]
+        zones = [
+            cell for c in table.columns if c.says("tz|(time)?zone") for cell in table.examples(c)
+        ]
+        if len(set(zones)) > 1:
+            raise RigdError(f"its zone changes among the rows: give {source.option('timezone')}")
+        for text in (*(column.name for column in self.columns), *zones[:1], *notes):
             if stated := stated_zone(text, source):
                 return stated
         return source.default_timezone or UTC
@@ -106,8 +118,8 @@ def find_clock(table: Table, source: Source) -> Clock:
     ]
     if source.time_column:
         first = choose(dates + counts or table.columns, source.time_column, option)
-    elif parts := _named_parts(table):
-        return Clock(parts)
+    elif parts := _date_parts(table):
+        return Clock(parts, _time_of_day(table, parts))
     elif dates or counts:
         first = _likeliest(dates or counts, table, option)
     else:
@@ -115,16 +127,10 @@ def find_clock(table: Table, source: Source) -> Clock:
             "no column holds dates: write times such as 2027-01-17 04:45, or head the columns"
             " year, month, day, hour and minute"
         )
-    later_first = table.columns[first.index + 1 :] + table.columns[: first.index]
-    clocks = [c for c in later_first if table.holds(c, stamps.TIME_OF_DAY)] or [
-        c
-        for c in later_first
-        if c.says("time|hhmm(ss)?") and table.holds(c, re.compile(r"\d{4}|\d{6}"))
-    ]
     whole = _has_clock(table, first) or from_jma(table)
     if first not in dates:
         whole = not table.holds(first, re.compile(r"\d{5}"))
-    return Clock([first] if whole else [first, *clocks[:1]], counted=first not in dates)
+    return Clock([first], [] if whole else _time_of_day(table, [first]), first not in dates)
 
 
 def _has_clock(table: Table, column: Column) -> bool:
@@ -132,18 +138,37 @@ def _has_clock(table: Table, column: Column) -> bool:
     return any(match[2] for match in matches if match)
 
 
-def _named_parts(table: Table) -> list[Column]:
-    """Columns for year, month, day and so on, unless another holds the whole time."""
-    parts = []
-    for pattern in _PARTS:
-        named = [
-            c for c in table.columns if c.headings and re.fullmatch(pattern, c.headings[-1], re.I)
-        ]
-        if not named:
+def _headed(table: Table, patterns: Sequence[str], taken: Sequence[Column] = ()) -> list[Column]:
+    """A column of whole numbers for each heading in turn, as far as there is one."""
+    found: list[Column] = []
+    for pattern in patterns:
+        for column in table.columns:
+            named = any(re.fullmatch(pattern, heading, re.I) for heading in column.headings[-1:])
+            if named and column not in (*taken, *found) and table.holds(column, _SMALL_NUMBER):
+                found.append(column)
+                break
+        else:
             break
-        parts.append(named[0])
+    return found
+
+
+def _date_parts(table: Table) -> list[Column]:
+    """Columns for year, month and day, unless another holds the whole time."""
+    parts = _headed(table, _DATE_PARTS)
     whole = not from_jma(table) and any(_has_clock(table, column) for column in table.columns)
-    return parts if len(parts) >= 3 and not whole else []
+    return parts if len(parts) == len(_DATE_PARTS) and not whole else []
+
+
+def _time_of_day(table: Table, date: list[Column]) -> list[Column]:
+    after = date[-1].index + 1
+    others = [c for c in table.columns[after:] + table.columns[:after] if c not in date]
+    return (
+        _headed(table, _TIME_PARTS, date)
+        or [c for c in others if table.holds(c, stamps.TIME_OF_DAY)][:1]
+        or [c for c in others if c.says("time|zeit|hhmm(ss)?") and table.holds(c, _WITHOUT_COLONS)][
+            :1
+        ]
+    )
 
 
 def _likeliest(candidates: list[Column], table: Table, option: str) -> Column:
@@ -157,10 +182,22 @@ def _likeliest(candidates: list[Column], table: Table, option: str) -> Column:
     return candidates[0]
 
 
-def _joined(cells: list[list[str]], columns: Sequence[Column]) -> list[str]:
-    if len(columns) == 1:
+def _joined(cells: list[list[str]], between: str) -> list[str]:
+    if len(cells) == 1:
         return cells[0]
-    if len(columns) == 2:
-        return [f"{date} {clock.strip() or '?'}" for date, clock in zip(*cells, strict=True)]
-    template = "{}-{}-{} {}:{}:{}"
-    return [template.format(*map(plain, parts), 0, 0, 0) for parts in zip(*cells, strict=True)]
+    return [between.join(map(str.strip, parts)) for parts in zip(*cells, strict=True)]
+
+
+def _with_colons(clocks: list[str]) -> list[str]:
+    """A column of hours, or of 0810 or 8.10, as times of day. An empty cell is not midnight."""
+    spelled = {clock: plain(clock) or "?" for clock in set(clocks)}
+    highest = max(
+        (int(text) for text in spelled.values() if re.fullmatch(r"\d{1,6}", text)), default=0
+    )
+    widest = max((len(text) for text in spelled.values() if text.isdecimal()), default=0)
+    digits = 6 if widest > 4 else 4 if widest > 2 or highest > 24 else 2
+    for clock, text in spelled.items():
+        if _WITHOUT_COLONS.fullmatch(text):
+            parts = text.split(".") if "." in text else re.findall("..", text.zfill(digits))
+            spelled[clock] = ":".join([*parts, "00"][:3])
+    return [spelled[clock] for clock in clocks]

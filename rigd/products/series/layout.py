@@ -136,13 +136,10 @@ def _first_data_row(rows: list[Row], dated: list[bool]) -> int:
 
 
 def _columns(above: list[Row], notes: list[str], sample: list[Row], separator: str) -> list[Column]:
-    def filled(row: Row) -> int:
-        return max((i + 1 for i, cell in enumerate(row) if cell), default=0)
-
     width = Counter(map(len, sample)).most_common(1)[0][0]
-    needed = Counter(map(filled, sample)).most_common(1)[0][0]
+    needed = Counter(map(_filled, sample)).most_common(1)[0][0]
     numbered = [match for note in notes if (match := _NUMBERED_NOTE.fullmatch(note))]
-    if len(numbered) >= max(needed - 2, 2) and len(numbered) <= width:
+    if max(needed - 2, 1) <= len(numbered) <= width and numbered[-1].string == notes[-1]:
         # Notes that number the columns start after those of the date and time, if not with them.
         unnamed = [Column(i, ()) for i in range(max(needed - len(numbered), 0))]
         parts = [tuple(re.split(r", *", match[2].rstrip(", "))) for match in numbered]
@@ -152,17 +149,29 @@ def _columns(above: list[Row], notes: list[str], sample: list[Row], separator: s
     for row in reversed(above):
         if commented := row[0].startswith("#"):
             row = [row[0].lstrip("# "), *row[1:]]
-            row = row[1:] if separator == " " and not row[0] else row
-        if separator == " " and len(row) == width - 1 and TIME_OF_DAY.fullmatch(sample[0][1]):
-            row = [row[0], *row]  # one heading over both date and time
+        if separator == " ":
+            row = _spaced_headings(row, sample[0])
         fits = len(row) == width if separator == " " or commented else len(row) >= needed
-        if not fits and commented and not header:
-            continue
-        if not fits or filled(row) < 2 or row[0] == "TOA5" or (commented and header):
+        if not fits and not header:
+            continue  # a remark between the header and the data
+        if not fits or _filled(row) < 2 or row[0] == "TOA5" or (commented and header):
             break
         if not all(re.fullmatch(r"[-=:_ ]*", cell) for cell in row):
             header.insert(0, row)
     return [
         Column(i, tuple(row[i] for row in header if any(row[i:][:1])))
-        for i in range(max([width, *map(filled, header)]))
+        for i in range(max([width, *map(_filled, header)]))
     ]
+
+
+def _filled(row: Row) -> int:
+    """Its length without the empty cells at its end."""
+    return max((i + 1 for i, cell in enumerate(row) if cell), default=0)
+
+
+def _spaced_headings(words: Row, data: Row) -> Row:
+    """Between spaces, a unit belongs to the word before, and one word may head date and time."""
+    row = re.findall(r"[^\s(\[]+ ?[(\[][^)\]]*[)\]]|\S+", " ".join(words))
+    if len(row) == len(data) - 1 and TIME_OF_DAY.fullmatch(data[1]):
+        return [row[0], *row]
+    return row

@@ -68,10 +68,9 @@ class Series:
         def between_edges(amounts: Floats) -> Floats:
             running = np.r_[0, np.cumsum(amounts)]
             at_knots = np.c_[running[:-1], running[1:]].ravel()
-            return np.diff(np.interp(edges_us - edges_us[0], knots, at_knots))
+            return np.asarray(np.diff(np.interp(edges_us - edges_us[0], knots, at_knots)))
 
         lengths = (self.end_us - self.start_us).astype(float)
         known = between_edges(lengths)
         enough = known >= min_cover * np.diff(edges_us) - 1
-        means: Floats = between_edges(lengths * self.values) / np.where(enough, known, np.nan)
-        return means
+        return between_edges(lengths * self.values) / np.where(enough, known, np.nan)
