@@ -100,9 +100,9 @@ def bit_depth_of(pictures: Sequence[Grey]) -> int:
     # Eight bits that were widened keep their step: 16 for twelve bits, 256 or 257 for sixteen.
     step = next((s for s in (257, 256, 64, 16, 4) if len(levels) > 2 and not any(levels % s)), 1)
     needed = max(peak.bit_length(), 7 + step.bit_length())
-    if peak > 4 * ground > 0 or needed > 12 or peak >= 255 > ground == 0:  # a particle shows it
+    if peak > 4 * ground > 0 or peak >= 255 > ground == 0:  # a particle shows the range
         return needed + needed % 2
-    return 12 if ground < 1024 else 16  # empty sky: one of the two usual depths
+    return 12 if needed <= 12 and ground < 1024 else 16  # an empty sky: one of the usual two
 
 
 @contextmanager

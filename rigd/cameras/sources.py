@@ -1,9 +1,9 @@
 """The three ways in which a recording holds its pictures."""
 
 import itertools
-import logging
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -13,8 +13,6 @@ import PIL.Image
 
 from rigd.errors import RigdError
 from rigd.images import Grey, ImageError, check_size, decoding, grey_of, read_grey
-
-log = logging.getLogger(__name__)
 
 VIDEO_SUFFIXES = frozenset(
     {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
@@ -40,12 +38,23 @@ class ImageFiles:
     def __init__(self, folder: Path, names: Sequence[str]) -> None:
         self._folder, self._names = folder, names
         self.count = len(names)
+        if _is_stack(folder / names[0]):
+            raise RigdError(f"{folder / names[0]} holds several frames: name it, not its folder")
 
     def read(self, index: int) -> Grey:
         return read_grey(self._folder / self._names[index])
 
     def close(self) -> None:
         pass
+
+
+def _is_stack(path: Path) -> bool:
+    """Whether a second page follows that is no mere thumbnail."""
+    with suppress(ImageError), decoding(path), PIL.Image.open(path, formats=["TIFF"]) as tiff:
+        size = tiff.size
+        tiff.seek(1)
+        return tiff.size == size
+    return False
 
 
 class TiffPages:
@@ -97,10 +106,11 @@ class Video:
         self.fps = fps if 0 < fps <= 10_000 else None
         self.count = sum(iter(packets.grab, False))
         packets.release()
-        if self.count + 1 < stated:
-            log.warning("%s holds %d of the %d frames that it states", path, self.count, stated)
+        self._missing = int(stated) - self.count
 
     def read(self, index: int) -> Grey:
+        if index == self.count - 1 and self._missing > 1:  # half a frame may decode, as garbage
+            raise ImageError(f"{self._path} is cut short by {self._missing} frames")
         if self._video is None or index < self._next:
             self._video, self._next = self._open(), 0
         for _ in range(index - self._next):  # seeking is inexact in most formats
