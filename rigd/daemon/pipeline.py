@@ -15,7 +15,7 @@ from rigd.labels import GRAUPEL, SNOWFLAKE
 from rigd.records import CROP_MARGIN_PX, Frame, Particle, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.batch import Batch, Crop, Minute, ParticleRow
-from rigd.times import MINUTE_US, SECOND_US
+from rigd.times import SECOND_US
 from rigd.vision.boxes import grown, region, room_px
 from rigd.vision.segment import Segmenter
 from rigd.vision.track import Tracker
@@ -171,7 +171,7 @@ class Pipeline:
 
 
 class _Period:
-    """The time that one frame stands for: the usual time between frames, gaps aside."""
+    """The time that one frame stands for: the usual time between frames, up to a second."""
 
     def __init__(self, fps: float) -> None:
         self._recent: deque[float] = deque([SECOND_US / fps], maxlen=5)
@@ -181,7 +181,7 @@ class _Period:
         previous_us, self._previous_us = self._previous_us, frame.time_us
         if previous_us is None or frame.time_us <= previous_us:
             return round(statistics.median(self._recent))
-        period_us = min((frame.time_us - previous_us) / (1 + frame.dropped_before), MINUTE_US)
+        period_us = min((frame.time_us - previous_us) / (1 + frame.dropped_before), SECOND_US)
         self._recent.append(period_us)
         usual_us = statistics.median_low(self._recent)
         return round(period_us if period_us < 3 * usual_us else usual_us)

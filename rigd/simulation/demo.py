@@ -1,4 +1,4 @@
-"""The morning that `rigd demo` shows: snow that turns to graupel, and after a break a short shower."""
+"""The morning that `rigd demo` shows: snow that turns to graupel, a break, a short shower."""
 
 import math
 from collections.abc import Iterator
