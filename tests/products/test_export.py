@@ -159,3 +159,11 @@ def test_the_command_prints_or_saves_the_same_csv(season, rigd, tmp_path):
     rigd("export", "particles", "--db", season.path, "--out", path)
     assert rigd("export", "particles", "--db", season.path).stdout == path.read_text()
     assert "--out" in rigd.refusal("export", "crops", "--db", season.path)
+
+
+def test_the_manuals_example_runs(season, tmp_path, monkeypatch, capsys):
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(manual.split("```python")[1].split("```")[0], {})
+    assert "snowflake    5.0" in capsys.readouterr().out
+    assert (tmp_path / "storm.png").exists()
