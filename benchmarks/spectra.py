@@ -20,16 +20,16 @@ from rigd.store.database import Database
 from rigd.store.writer import Writer
 
 TOLERANCE = 0.05
+USUAL_MM, LARGE_MM = (0, 2, 3, 4, 6, 13), (0, 11, 15, 26)
+GIANTS = Storm(seed=203, graupel_share=0, snowflake_sizes=Sizes(8, 24, 12))
 # Each storm with its frames, the share of them that is dropped, and the sizes to compare.
 CASES = {
-    "Ten particles a frame": (Storm(seed=101), 4000, 0, (0, 2, 3, 4, 6, 13)),
-    "The same with 30% of frames dropped": (Storm(seed=102), 4000, 0.3, (0, 2, 3, 4, 6, 13)),
-    "Three snowflakes of 8-24 mm a frame": (
-        Storm(seed=103, particles_per_frame=3, graupel_share=0, snowflake_sizes=Sizes(8, 24, 12)),
-        5000,
-        0,
-        (0, 11, 15, 26),
-    ),
+    "Ten particles a frame": (Storm(seed=201), 3000, 0, USUAL_MM),
+    "The same with 30% of frames dropped": (Storm(seed=202), 3000, 0.3, USUAL_MM),
+    "One snowflake of 8-24 mm a frame": (replace(GIANTS, particles_per_frame=1), 9000, 0, LARGE_MM),
+    # Crowded enough for outlines to merge.
+    "Three of them a frame": (replace(GIANTS, particles_per_frame=3), 3000, 0, LARGE_MM),
+    "Thirty particles a frame": (Storm(seed=204, particles_per_frame=30), 1000, 0, USUAL_MM),
 }
 
 

@@ -14,7 +14,7 @@ from rigd.store.coverage import minutes_in_parts, read_coverage
 from rigd.store.database import Database
 from rigd.store.sightings import read_model_changes, read_runs
 from rigd.store.tally import read_tallies
-from rigd.tallies import SIZE_EDGES_MM, Integers, Span
+from rigd.tallies import COVERAGE, SIZE_EDGES_MM, Integers, Span
 from rigd.times import SECOND_US, format_time, now_us
 from rigd.weather import spectra
 from rigd.weather.spectra import PARTICLE_COLUMNS, PREFIXES, SIGHTING_COLUMNS, Observed
@@ -37,7 +37,16 @@ _QUANTITIES = {
 
 def read_observed(database: Database, span: Span) -> Observed:
     with database.read() as connection:
-        return Observed(read_coverage(connection, span), read_tallies(connection, span))
+        coverage, tallies = read_coverage(connection, span), read_tallies(connection, span)
+    # In part of a minute, frames are estimated. Where that finds none, a sighting proves one.
+    missed = tallies.minutes[~np.isin(tallies.minutes["time_us"], coverage["time_us"])]
+    proved = [(time_us, first_us, last_us, 1, 0) for time_us, first_us, last_us, *_ in missed]
+    coverage = np.insert(
+        coverage,
+        np.searchsorted(coverage["time_us"], missed["time_us"]),
+        np.array(proved, COVERAGE),
+    )
+    return Observed(coverage, tallies)
 
 
 def observed_in_parts(database: Database, span: Span) -> Iterator[Observed]:

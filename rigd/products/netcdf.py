@@ -6,6 +6,7 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
+from rigd.errors import RigdError
 from rigd.products.minute_series import (
     global_attributes,
     observed_in_parts,
@@ -23,8 +24,11 @@ LIBRARY_LOCK = threading.Lock()  # the netCDF library is not safe for threads
 
 
 def write_netcdf(database: Database, settings: Settings, span: Span, path: Path) -> None:
-    with LIBRARY_LOCK, netCDF4.Dataset(path, "w") as file:
-        _fill(file, database, settings, span)
+    try:
+        with LIBRARY_LOCK, netCDF4.Dataset(path, "w") as file:
+            _fill(file, database, settings, span)
+    except RuntimeError as error:  # all that the library says of a full disk is "HDF error"
+        raise RigdError(f"cannot write {path.name} ({error}): check the disk's space") from error
 
 
 def _fill(file: netCDF4.Dataset, database: Database, settings: Settings, span: Span) -> None:

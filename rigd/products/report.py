@@ -15,9 +15,10 @@ from rigd.settings import Settings
 from rigd.store.coverage import recorded_span
 from rigd.store.database import Database
 from rigd.tallies import ALL_TIME, Span
-from rigd.times import to_datetime
+from rigd.times import MINUTE_US, to_datetime
 
 SUFFIXES = (".png", ".pdf", ".svg")
+_BLANK_US = 7 * 1440 * MINUTE_US  # the most unobserved time that is drawn at either end
 
 
 def draw_report(
@@ -60,12 +61,12 @@ def write_report(
 
 
 def _closed(database: Database, span: Span) -> Span:
-    """With the first or last frame in place of an open end."""
+    """With the first or last frame in place of an end that is open, or far beyond them."""
     with database.read() as connection:
         recorded = recorded_span(connection, span)
     if recorded is None:
         raise RigdError(f"{database.path} has no frames in that time: choose another")
     return Span(
-        recorded.since_us if span.since_us == ALL_TIME.since_us else span.since_us,
-        recorded.until_us if span.until_us == ALL_TIME.until_us else span.until_us,
+        span.since_us if recorded.since_us - span.since_us < _BLANK_US else recorded.since_us,
+        span.until_us if span.until_us - recorded.until_us < _BLANK_US else recorded.until_us,
     )

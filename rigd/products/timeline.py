@@ -40,13 +40,11 @@ def read_timeline(database: Database, span: Span) -> Timeline:
     frames, observed_us = np.zeros((2, steps))
     particles, density = np.zeros((steps, len(CLASSES))), np.zeros((steps, len(CLASSES), SIZE_BINS))
     for part in parts:
-        coverage, tallies = read_observed(database, part)
-        if not len(coverage):
-            continue
+        observed = read_observed(database, part)
+        coverage, tallies, row = *observed, observed.tallied_rows
         step = (coverage["first_us"] - edges_us[0]) // step_us
         np.add.at(frames, step, coverage["frames"])
         np.add.at(observed_us, step, coverage["observed_us"])
-        row = np.searchsorted(coverage["time_us"][:-1], tallies.minutes["time_us"])
         np.add.at(particles, step[row], tallies.minutes["particles"])
         cells, row = tallies.cells, row[tallies.cell_minute]
         in_frames = cell_densities_m3_mm(cells) * coverage["frames"][row]

@@ -83,7 +83,8 @@ def find_spells(tallies: Tallies, coverage: Records, rule: EventRule, settings: 
     def total(values: Floats | Integers) -> Floats:
         return _reduce(np.add, values, first, last + 1)
 
-    frames, observed_us = (_at(coverage, minutes["time_us"], name) for name in _AMOUNTS)
+    frames = _at(coverage, minutes["time_us"], "frames")
+    observed_us = _at(coverage, minutes["time_us"], "observed_us")
     period_us = np.maximum(observed_us // np.maximum(frames, 1), 1)
     start_us = minutes["first_us"][first]
     end_us = np.minimum(minutes["last_us"][last] + period_us[last], last_us + MINUTE_US)
@@ -106,9 +107,6 @@ def find_spells(tallies: Tallies, coverage: Records, rule: EventRule, settings: 
         ),
         peak_concentration_m3=_reduce(np.maximum, concentration_m3, first, last + 1),
     )
-
-
-_AMOUNTS = ("frames", "observed_us")
 
 
 def _concentration_m3(tallies: Tallies) -> Floats:

@@ -34,13 +34,15 @@ class Observed(NamedTuple):
     coverage: Records
     tallies: Tallies
 
+    @property
+    def tallied_rows(self) -> Integers:
+        """Each tallied minute's row in the coverage."""
+        return np.searchsorted(self.coverage["time_us"], self.tallies.minutes["time_us"])
+
     def spread(self, values: Floats | Integers) -> Floats:
         """From a row for each tallied minute to one for each observed minute."""
-        _, tallied, observed = np.intersect1d(
-            self.tallies.minutes["time_us"], self.coverage["time_us"], True, return_indices=True
-        )
         spread = np.zeros((len(self.coverage), *values.shape[1:]))
-        spread[observed] = values[tallied]
+        spread[self.tallied_rows] = values
         return spread
 
     def by_class(self, values: Floats) -> Floats:

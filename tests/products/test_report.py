@@ -48,6 +48,12 @@ def test_steps_of_any_length_hold_every_particle(season, span):
     )
 
 
+def test_no_particle_is_lost_where_frames_came_unevenly(tmp_path):
+    season = Season(tmp_path / "rigd.db").run(0, 60, analysed=0.005)
+    season.track(13, {})
+    assert read_timeline(season.database, between(0, 60)).particles.sum() == 1
+
+
 def test_the_sample_is_spread_like_the_snow_and_repeats_nothing(season):
     particles = read_sample(season.database, between(0, 1500)).particles
     assert len(set(particles["track"])) == len(particles["track"])
@@ -62,7 +68,7 @@ def test_crops_from_different_optics_share_a_scale():
 
 
 def test_threads_draw_the_same_pictures_of_any_span(season):
-    spans = [*SPANS, between(1300, 1400)]
+    spans = [*SPANS[:-1], between(0, 500_000), between(1300, 1400)]
     with ThreadPoolExecutor(3) as threads:
         together = list(threads.map(picture, [season] * len(spans), spans, timeout=120))
     assert len(set(together)) == len(spans)
