@@ -106,6 +106,13 @@ class StoreSettings(Section):
     keep_free_mb: Offset | None = None  # 1000, or a tenth of a disk under 10 GB
 
 
+class WebSettings(Section):
+    host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
+    port: Annotated[Offset, Field(le=65535)] = 8080
+    password_file: FilePath | None = None  # never the password: settings are stored with each run
+    names: tuple[str, ...] = ()  # that the page is reached by, beside the machine's own
+
+
 class LawSettings(Section):
     """m = mass_mg * D ** mass_exponent and v = speed_m_s * D ** speed_exponent, for D in mm."""
 
@@ -142,6 +149,7 @@ class Settings(Section):
     vision: VisionSettings = VisionSettings()
     model: ModelSettings = ModelSettings()
     store: StoreSettings = StoreSettings()
+    web: WebSettings = WebSettings()
     snowflake: SnowflakeLaws = SnowflakeLaws()
     graupel: GraupelLaws = GraupelLaws()
 

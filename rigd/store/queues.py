@@ -1,0 +1,157 @@
+"""Crops to look at, one a track, found in the same time however large the database is.
+
+The two queues offer only unflagged crops of tracks that nobody has labelled.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from rigd.records import Box
+from rigd.store.arrays import fetch
+from rigd.store.tracks import LONGEST_TRACK_US
+from rigd.tallies import Integers
+
+WINDOWS, SIGHTINGS_A_WINDOW = 20, 10_000  # where the least certain crops are looked for
+MOST_DRAWS = 50_000
+_IDS_A_QUERY = 256
+_NEWEST_SIGHTINGS = 300
+_CONFIDENCE_BANDS = ((0, 0.6), (0.6, 0.8), (0.8, 2))  # the first mostly suffices, and sorts quickly
+_ID = np.dtype([("id", "i8")])
+
+_IS_FIRST_OFFERED = f"""(p.step = 0 OR NOT EXISTS (
+    SELECT 1 FROM particles q INDEXED BY particles_by_time CROSS JOIN crops ON particle_id = q.id
+    WHERE q.time_us BETWEEN p.time_us - {LONGEST_TRACK_US} AND p.time_us
+    AND q.track = p.track AND q.run_id = p.run_id AND q.step < p.step AND NOT q.flags))"""
+
+
+class Pictured(NamedTuple):
+    particle_id: int
+    run_id: int
+    track: int
+    time_us: int
+    size_mm: float
+    flags: int
+    model_label: str
+    confidence: float
+    reviewed_as: str | None
+    queue: str | None
+    pixel_mm: float
+    png: bytes
+    box: Box  # the particle's, within the crop
+
+
+def least_certain(connection: Connection, count: int) -> list[Pictured]:
+    """From all sightings where they are few; else from windows spread over them, to the newest.
+
+    An index on confidence would tax every write, and fill up with crops long since archived.
+    """
+    windows = json.dumps(_windows(connection, _pictured_ids(connection)))
+    query = (
+        "SELECT p.id FROM json_each(?) w CROSS JOIN particles p"
+        " ON p.id >= json_extract(w.value, '$[0]') AND p.id < json_extract(w.value, '$[1]')"
+        " WHERE NOT flags AND confidence >= ? AND confidence < ? ORDER BY confidence, p.id DESC"
+    )
+    bands = (fetch(connection, _ID, query, windows, *band)["id"] for band in _CONFIDENCE_BANDS)
+    return _offer(connection, bands, count)
+
+
+def drawn_at_random(
+    connection: Connection, count: int, random: np.random.Generator
+) -> list[Pictured]:
+    """Every track is as likely as any other.
+
+    Ids are drawn evenly, and each track has just one that is accepted. Taking any sighting would
+    favour snowflakes, which fall slowly and are seen more often.
+    """
+    return _offer(connection, _draws(connection, random), count, _IS_FIRST_OFFERED)
+
+
+def last_labelled(connection: Connection, count: int) -> list[Pictured]:
+    query = "SELECT particle_id FROM reviews ORDER BY time_us DESC LIMIT ?"
+    return _read(connection, connection.exec_driver_sql(query, (count,)).scalars())
+
+
+def newest(connection: Connection, count: int) -> list[Pictured]:
+    """The best crop of each of the latest tracks, labelled or not."""
+    # SQLite takes the id from the row that holds the minimum.
+    best = connection.exec_driver_sql(
+        "SELECT id, min(iif(id IN (SELECT particle_id FROM reviews), -1, flags))"
+        " FROM (SELECT particle_id FROM crops ORDER BY particle_id DESC LIMIT ?)"
+        " CROSS JOIN particles ON id = particle_id GROUP BY run_id, track"
+        " ORDER BY run_id DESC, track DESC LIMIT ?",
+        (_NEWEST_SIGHTINGS, count),
+    )
+    return _read(connection, best.scalars())
+
+
+def _pictured_ids(connection: Connection) -> range:
+    """Labelled crops are passed over, as they stay behind when the rest are archived."""
+    first, last = connection.exec_driver_sql(
+        "SELECT (SELECT particle_id FROM crops WHERE particle_id NOT IN"
+        " (SELECT particle_id FROM reviews) ORDER BY particle_id LIMIT 1),"
+        " (SELECT max(particle_id) FROM crops)"
+    ).one()
+    return range(0) if first is None else range(first, last + 1)
+
+
+def _windows(connection: Connection, ids: range) -> list[tuple[int, int]]:
+    if len(ids) <= WINDOWS * SIGHTINGS_A_WINDOW:
+        return [(ids.start, ids.stop)]
+    next_crop = "SELECT min(particle_id) FROM crops WHERE particle_id >= ?"
+    marks = np.linspace(ids.start, ids.stop - SIGHTINGS_A_WINDOW, WINDOWS).astype(int).tolist()
+    starts = {connection.exec_driver_sql(next_crop, (mark,)).scalar_one() for mark in marks}
+    return [(start, start + SIGHTINGS_A_WINDOW) for start in sorted(starts)]
+
+
+def _draws(connection: Connection, random: np.random.Generator) -> Iterator[Integers]:
+    ids = _pictured_ids(connection)
+    yield ids.start + random.choice(len(ids), min(len(ids), MOST_DRAWS), replace=False)
+    # So many misses mean that crops are rare, as after a full disk, and can be listed.
+    listed = fetch(connection, _ID, "SELECT particle_id FROM crops LIMIT ?", MOST_DRAWS)["id"]
+    if len(listed) < MOST_DRAWS:
+        yield random.permutation(listed)
+
+
+def _offer(
+    connection: Connection, candidates: Iterable[Integers], count: int, condition: str = "true"
+) -> list[Pictured]:
+    """The first candidates that are fit for a queue."""
+    taken = set(
+        connection.exec_driver_sql(
+            "SELECT run_id, track FROM reviews CROSS JOIN particles ON id = particle_id"
+        ).tuples()
+    )
+    query = (
+        "SELECT p.id, p.run_id, p.track FROM json_each(?) wanted"
+        " CROSS JOIN crops c ON c.particle_id = wanted.value"
+        " CROSS JOIN particles p ON p.id = c.particle_id"
+        f" WHERE NOT p.flags AND {condition} ORDER BY wanted.key"
+    )
+    chosen: list[int] = []
+    for ids in candidates:
+        for start in range(0, len(ids), _IDS_A_QUERY):
+            wanted = json.dumps(ids[start : start + _IDS_A_QUERY].tolist())
+            for particle_id, run_id, track in connection.exec_driver_sql(query, (wanted,)).all():
+                if (run_id, track) not in taken:
+                    taken.add((run_id, track))
+                    chosen.append(particle_id)
+            if len(chosen) >= count:
+                return _read(connection, chosen[:count])
+    return _read(connection, chosen)
+
+
+def _read(connection: Connection, ids: Iterable[int]) -> list[Pictured]:
+    rows = connection.exec_driver_sql(
+        "SELECT p.id, p.run_id, p.track, p.time_us, p.max_dimension_mm, p.flags, p.label,"
+        " p.confidence, r.label, r.queue, u.pixel_mm, c.png,"
+        " p.x - c.x, p.y - c.y, p.width, p.height"
+        " FROM json_each(?) wanted CROSS JOIN particles p ON p.id = wanted.value"
+        " CROSS JOIN crops c ON c.particle_id = p.id CROSS JOIN runs u ON u.id = p.run_id"
+        " LEFT JOIN reviews r ON r.particle_id = p.id ORDER BY wanted.key",
+        (json.dumps(list(ids)),),
+    )
+    return [Pictured._make((*row[:-4], Box(*row[-4:]))) for row in rows]

@@ -1,0 +1,102 @@
+"""The Flask application: its views, how it writes values, and how it turns a request down."""
+
+import io
+import math
+from contextlib import suppress
+from pathlib import Path
+
+from flask import Flask, Response, make_response, render_template, request
+from jinja2 import StrictUndefined
+from pydantic import ValidationError
+from werkzeug.exceptions import BadRequest, Conflict, HTTPException, NotFound, ServiceUnavailable
+
+from rigd.errors import RigdError
+from rigd.products.report import write_report
+from rigd.settings import Settings
+from rigd.store.coverage import recorded_span
+from rigd.store.database import StoreError
+from rigd.store.reviews import ChangedSinceError, NoSuchParticleError
+from rigd.tallies import Span
+from rigd.times import MINUTE_US, SECOND_US, now_us, to_datetime
+from rigd.web import events, metrics, now, review
+from rigd.web.guard import MOST_BODY_BYTES, Guard, add_headers
+from rigd.web.site import Site, site
+
+_REFUSALS: dict[type[Exception], type[HTTPException]] = {
+    StoreError: ServiceUnavailable,
+    NoSuchParticleError: NotFound,
+    ChangedSinceError: Conflict,
+}
+
+
+def create_app(settings: Settings, guard: Guard, config: Path | None = None) -> Flask:
+    app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = MOST_BODY_BYTES
+    app.extensions["rigd"] = Site(settings, config)
+    app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.filters.update(
+        number=_number, percent=_percent, clock=_clock, duration=_duration, ago=_ago
+    )
+    app.before_request(guard.check)
+    app.after_request(add_headers)
+    for kind in (HTTPException, RigdError, ValidationError):
+        app.register_error_handler(kind, _refuse)
+    for module in (now, events, review, metrics):
+        app.register_blueprint(module.views)
+    return app
+
+
+def warm_up(app: Flask) -> None:
+    """Compile the templates and draw a report, so that the first visitor does not wait for it."""
+    for name in app.jinja_env.list_templates():
+        app.jinja_env.get_template(name)
+    with app.app_context(), suppress(RigdError), site().turn() as database:
+        with database.read() as connection:
+            recorded = recorded_span(connection)
+        if recorded:
+            end = Span(recorded.until_us - 10 * MINUTE_US, recorded.until_us)
+            write_report(database, site().settings, io.BytesIO(), end)
+
+
+def _refuse(error: Exception) -> Response:
+    """The reason: as a page for someone browsing, and as one line for a script."""
+    if isinstance(error, ValidationError):
+        problem = error.errors()[0]
+        error = BadRequest(f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}")
+    elif not isinstance(error, HTTPException):
+        error = _REFUSALS.get(type(error), BadRequest)(str(error))
+    if "text/html" in request.headers.get("Accept", ""):
+        response = make_response(render_template("refusal.html", error=error), error.code)
+    else:
+        response = Response(f"{error.description}\n", error.code, mimetype="text/plain")
+    response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
+    return response
+
+
+def _number(value: float | None) -> str:
+    return "–" if value is None else f"{value:,.0f}"
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None or math.isnan(share) else f"{share:.1%}"
+
+
+def _clock(time_us: int, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return to_datetime(time_us).strftime(pattern)
+
+
+def _duration(seconds: float) -> str:
+    """
+    >>> [_duration(seconds) for seconds in (1.2, 89, 600, 5400, 300_000)]
+    ['1 s', '89 s', '10 min', '1.5 h', '3 days']
+    """
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 172_800 else f"{seconds / 86_400:.0f} days"
+
+
+def _ago(time_us: int) -> str:
+    seconds = (now_us() - time_us) / SECOND_US
+    return f"{_duration(abs(seconds))} {'ago' if seconds > -1 else 'ahead of this clock'}"

@@ -1,0 +1,121 @@
+"""Events: the list, and each one's report, crops and downloads."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+from flask import Blueprint, Response, abort, render_template, request, send_file
+
+from rigd.labels import CLASSES
+from rigd.products.events import Events, read_events
+from rigd.products.export import TableName, csv_text, table_parts
+from rigd.products.netcdf import write_netcdf
+from rigd.products.report import write_report
+from rigd.products.sample import read_sample
+from rigd.store.coverage import recorded_span
+from rigd.tallies import Span, span_between
+from rigd.times import to_datetime
+from rigd.web.site import Site, site
+from rigd.web.tiles import tile
+
+views = Blueprint("events", __name__)
+
+EVENTS_A_PAGE = 200
+CROPS_A_CLASS = 16
+TABLES = get_args(TableName)
+
+
+@views.get("/events")
+def listing() -> str:
+    """Newest first, from the event that `from` names."""
+    found = _events()
+    newest = _number(request.args["from"], found) if "from" in request.args else len(found.spans)
+    older = max(newest - EVENTS_A_PAGE, 0)
+    shown = list(zip(found.rows, found.spans, strict=True))[older:newest]
+    return render_template(
+        "events.html",
+        shown=shown[::-1],
+        older=older,
+        notes=found.notes(),
+        has_corrections=np.isfinite(found.columns["graupel_share_corrected"]).any(),
+    )
+
+
+@views.get("/events/<number>")
+def event(number: str) -> str:
+    found = _events()
+    index = _number(number, found) - 1
+    with site().turn() as database:
+        crops = read_sample(database, found.spans[index]).crops
+    tiles = {
+        CLASSES[kind]: [tile(*crop) for crop in of_kind[:CROPS_A_CLASS]]
+        for kind, of_kind in crops.items()
+    }
+    row, span = found.rows[index], found.spans[index]
+    return render_template("event.html", row=row, span=span, last=len(found.spans), tiles=tiles)
+
+
+@views.get("/report.png")
+def report() -> Response:
+    span, picture = _span(), io.BytesIO()
+    with site().turn() as database:
+        with database.read() as connection:
+            recorded = recorded_span(connection, span) or abort(404, "no frames in that time")
+        write_report(database, site().settings, picture, recorded)
+    return Response(picture.getvalue(), mimetype="image/png")
+
+
+@views.get(f"/export/<any{TABLES}:table>.csv")
+def csv(table: TableName) -> Response:
+    span = _span()
+    with site().turn() as database:
+        parts = csv_text(table_parts(table, database, site().settings, span))
+    response = Response(_in_turns(site(), parts), mimetype="text/csv")
+    response.headers.set("Content-Disposition", "attachment", filename=_name(table, span, "csv"))
+    return response
+
+
+@views.get("/export/series.nc")
+def netcdf() -> Response:
+    """By way of a file, as the library cannot write to a stream. It is gone once it is sent."""
+    span = _span()
+    with tempfile.TemporaryDirectory(prefix="rigd-") as folder, site().turn() as database:
+        path = Path(folder, _name("series", span, "nc"))
+        write_netcdf(database, site().settings, span, path)
+        return send_file(path, "application/x-netcdf", as_attachment=True, conditional=False)
+
+
+def _events() -> Events:
+    with site().turn() as database:
+        return read_events(database, site().settings)
+
+
+def _number(text: str, found: Events) -> int:
+    if text not in map(str, range(1, len(found.spans) + 1)):
+        abort(404, f"there is no event {text}: the list has {len(found.spans)}")
+    return int(text)
+
+
+def _span() -> Span:
+    if unknown := request.args.keys() - {"since", "until"}:
+        abort(400, f"unknown parameter {min(unknown)!r}: give since and until")
+    return span_between(request.args.get("since"), request.args.get("until"))
+
+
+def _name(table: str, span: Span, suffix: str) -> str:
+    since_us = span.since_us
+    is_dated = 0 <= since_us < 2**57  # neither an open end, nor beyond the calendar
+    return f"rigd-{table}{f'-{to_datetime(since_us):%Y%m%dT%H%M%SZ}' if is_dated else ''}.{suffix}"
+
+
+def _in_turns(site: Site, parts: Iterator[str]) -> Iterator[str]:
+    """Each part takes a turn of its own, so a long or slow download holds nobody up."""
+    while True:
+        with site.turn():
+            part = next(parts, None)
+        if part is None:
+            return
+        yield part

@@ -1,0 +1,60 @@
+"""What the views share: the settings, the database, and the turn to use it."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from flask import current_app
+from werkzeug.exceptions import ServiceUnavailable
+
+from rigd.daemon.health import Health, read_health
+from rigd.errors import RigdError
+from rigd.settings import Settings
+from rigd.store.database import Database, StoreError
+from rigd.web.training import Trainer
+
+LOCK_WAIT_S = 5
+TURN_WAIT_S = 30
+
+
+class Site:
+    def __init__(self, settings: Settings, config: Path | None) -> None:
+        self.settings = settings
+        self.trainer = Trainer(settings, config)
+        self._database: Database | None = None
+        self._turn = threading.Lock()
+
+    @contextmanager
+    def turn(self) -> Iterator[Database]:
+        """The database, for one request at a time.
+
+        That leaves the daemon a core. It also keeps writes short: the driver gives up the GIL at
+        each row, and beside a busy thread it would hold the write lock a thousand times as long.
+        """
+        if not self._turn.acquire(timeout=TURN_WAIT_S):
+            raise ServiceUnavailable("the page is busy: try again in a moment")
+        try:
+            self._check_database_exists()
+            self._database = self._database or Database(
+                self.settings.store.path, wait_s=LOCK_WAIT_S
+            )
+            yield self._database
+        finally:
+            self._turn.release()
+
+    def health(self) -> Health:
+        try:
+            self._check_database_exists()
+            return read_health(self.settings.store.path)
+        except (RigdError, OSError) as error:
+            return Health("stopped", faults=[str(error)])
+
+    def _check_database_exists(self) -> None:
+        if not (path := self.settings.store.path).exists():
+            raise StoreError(f"there is no database at {path} yet: `rigd run` makes it")
+
+
+def site() -> Site:
+    found: Site = current_app.extensions["rigd"]
+    return found
