@@ -53,7 +53,7 @@ def read_grey(path: Path) -> Grey:
     with decoding(path):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ImageError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB an image")
-        data = path.read_bytes()
+        data = path.read_bytes() if path.is_file() else b""  # a pipe would never end
         picture = PIL.Image.open(io.BytesIO(data), formats=_FORMATS)
         check_size(*picture.size, path)
         is_deep_colour = picture.mode.startswith("RGB") and ";16" in str(picture.tile)

@@ -55,7 +55,7 @@ class FolderCamera:
         self._scanner = Scanner(folder, self._is_new)
         try:
             self._inode = folder.stat().st_ino
-            self._events = FolderEvents(folder)
+            self._events = FolderEvents(folder.resolve())
         except OSError as error:
             raise self._failure(error) from error
 
@@ -191,6 +191,8 @@ class FolderCamera:
         except ImageError as error:
             if rested_s < BROKEN_REST_S:
                 return None
+            if isinstance(error.__cause__, PermissionError):  # once given, it is never tried again
+                raise CameraError(f"{error}; let this user read the camera's files") from error
             problem = as_utf8(str(error))
         if (after := self._inspect(file.name)) is None or after.file != file:
             return None

@@ -4,6 +4,7 @@ import csv
 import io
 import logging
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ log = logging.getLogger(__name__)
 
 INDEX_NAME = "frames.csv"
 INDEX_COLUMNS = ("file", "time", "dropped_before")
+_CELL = r"""(?=(?:.*[,;\t|])?[ "]*{}[ "]*(?:[,;\t|]|$))"""
+_HEADER = re.compile(f"^{_CELL.format('file')}{_CELL.format('time')}.*", re.I | re.M)
 
 
 class Listing(NamedTuple):
@@ -54,21 +57,23 @@ def list_frames(folder: Path, fps: float) -> Listing:
         if len(untimed) > len(timed):
             return Listing(names, None, {})
         log.warning("passing over %d image(s) with no time, such as %s", len(untimed), untimed[0])
-    if listed_us:
-        return Listing(list(timed), np.array(list(timed.values())), dropped)
+    if listed_us:  # its order stands even where the clock was set back
+        return Listing(list(timed), _spread(np.array(list(timed.values())), fps), dropped)
     names = sorted(timed, key=timed.__getitem__)
-    return Listing(names, _spread(np.array([timed[name] for name in names]), fps), {})
+    stamps_us = np.array([timed[name] for name in names])
+    if len(names) > 2 and np.median(np.diff(stamps_us)) in (1, 1000):  # a counter, not a fraction
+        stamps_us -= stamps_us % SECOND_US
+    return Listing(names, _spread(stamps_us, fps), {})
 
 
 def _spread(stamps_us: NDArray[np.int64], fps: float) -> NDArray[np.int64]:
     """Space out the frames that share a stamp: its second, or the start of their recording."""
-    steps_us = np.diff(stamps_us)
-    if len(steps_us) > 1 and np.median(steps_us) in (1, 1000):  # a counter, read as a fraction
-        stamps_us = stamps_us - stamps_us % SECOND_US
-    first, last = (np.searchsorted(stamps_us, stamps_us, side) for side in ("left", "right"))
-    room_us = np.append(stamps_us, np.inf)[last] - stamps_us
-    period_us = np.minimum(SECOND_US / fps, room_us / (last - first))
-    offsets_us = np.rint((np.arange(len(stamps_us)) - first) * period_us)
+    starts = np.flatnonzero(np.diff(stamps_us, prepend=stamps_us[0] - 1))
+    sharing = np.diff(starts, append=len(stamps_us))
+    room_us = np.diff(stamps_us[starts], append=np.inf)
+    period_us = np.minimum(SECOND_US / fps, np.where(room_us > 0, room_us, np.inf) / sharing)
+    places = np.arange(len(stamps_us)) - starts.repeat(sharing)
+    offsets_us = np.rint(places * period_us.repeat(sharing))
     return stamps_us + np.asarray(offsets_us, np.int64)
 
 
@@ -77,47 +82,33 @@ def _read_index(path: Path) -> tuple[dict[str, int], dict[str, int]]:
     if not path.exists():
         return {}, {}
     try:
-        # A power cut can leave zeros at the end.
-        text = path.read_text(encoding="utf-8-sig").rstrip("\0")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise RigdError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from None
-    header, start = next(
-        (
-            (line, text.index(line))
-            for line in text[:10_000].splitlines()
-            if {"file", "time"} <= set(_words(line))
-        ),
-        ("", 0),
-    )
-    if not header:
+    whole_lines, _, last = text.rstrip("\0").rpartition("\n")
+    if text.startswith(",".join(INDEX_COLUMNS)) and (last.count(",") < 2 or text.endswith("\0")):
+        text = whole_lines or last  # a power cut tore the last row of `rigd record`
+    if not (header := _HEADER.search(text[:10_000])):
         raise RigdError(f"{path} needs a header row with the columns file and time")
-    lines = io.StringIO(text[start:])
-    rows = csv.reader(lines, delimiter=max(",;\t|", key=header.count), skipinitialspace=True)
-    columns = [cell.strip().lower() for cell in next(rows)]
+    lines = io.StringIO(text[header.start() :])
+    rows = csv.reader(lines, delimiter=max(",;\t|", key=header[0].count), skipinitialspace=True)
+    columns = ["_".join(cell.lower().split()) for cell in next(rows)]
     times_us, dropped = {}, {}
     try:
         for cells in rows:
             row = dict(zip(columns, map(str.strip, cells), strict=False))
             name = row.get("file", "").replace("\\", "/").rpartition("/")[2]
-            is_torn = len(cells) < len(INDEX_COLUMNS) == len(columns) and lines.tell() == len(text)
-            if is_image(name) and not is_torn:
+            if is_image(name):
                 times_us[name] = parse_time(row.get("time", ""))
                 if count := _count(row.get("dropped_before") or "0"):
                     dropped[name] = count
     except (RigdError, csv.Error) as error:
-        line = text.count("\n", 0, start) + rows.line_num
+        line = text.count("\n", 0, header.start()) + rows.line_num
         raise RigdError(f"{path}, line {line}: {error}") from None
     return times_us, dropped
 
 
-def _words(line: str) -> list[str]:
-    return [word.strip(' "') for word in line.lower().translate(_TO_COMMAS).split(",")]
-
-
-_TO_COMMAS = str.maketrans(";\t|", ",,,")
-
-
 def _count(text: str) -> int:
-    if not text.isdecimal():
+    if not re.fullmatch(r"\d{1,12}([.,]0*)?", text):
         raise RigdError(f"{text!r} is not a count of dropped frames")
-    return int(text)
+    return int(float(text.replace(",", ".")))

@@ -1,18 +1,16 @@
-"""The three ways in which a recording holds its pictures."""
+"""Where a recording keeps its pictures: in files of their own, a video, or (tiff.py) a TIFF."""
 
-import itertools
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
 import cv2
 import numpy as np
-import PIL.Image
 
+from rigd.cameras.tiff import is_stack
 from rigd.errors import RigdError
-from rigd.images import Grey, ImageError, check_size, decoding, grey_of, read_grey
+from rigd.images import Grey, ImageError, check_size, decoding, read_grey
 
 VIDEO_SUFFIXES = frozenset(
     {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
@@ -38,7 +36,7 @@ class ImageFiles:
     def __init__(self, folder: Path, names: Sequence[str]) -> None:
         self._folder, self._names = folder, names
         self.count = len(names)
-        if _is_stack(folder / names[0]):
+        if is_stack(folder / names[0]):
             raise RigdError(f"{folder / names[0]} holds several frames: name it, not its folder")
 
     def read(self, index: int) -> Grey:
@@ -46,47 +44,6 @@ class ImageFiles:
 
     def close(self) -> None:
         pass
-
-
-def _is_stack(path: Path) -> bool:
-    """Whether a second page follows that is no mere thumbnail."""
-    with suppress(ImageError), decoding(path), PIL.Image.open(path, formats=["TIFF"]) as tiff:
-        size = tiff.size
-        tiff.seek(1)
-        return tiff.size == size
-    return False
-
-
-class TiffPages:
-    fps: float | None = None
-    readers = 1
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._tiff: PIL.Image.Image | None = None
-        with decoding(path), PIL.Image.open(path, formats=["TIFF"]) as tiff:
-            check_size(*tiff.size, path)
-            for self.count in itertools.count(1):
-                try:
-                    tiff.seek(self.count)
-                except EOFError:
-                    break
-                except (OSError, ValueError, TypeError, SyntaxError, KeyError):
-                    self.count += 1  # a damaged page hides those behind it, and is counted
-                    break
-
-    def read(self, index: int) -> Grey:
-        name = f"page {index + 1} of {self._path}"
-        with decoding(name):
-            self._tiff = self._tiff or PIL.Image.open(self._path, formats=["TIFF"])
-            self._tiff.seek(index)
-            check_size(*self._tiff.size, name)
-            return grey_of(self._tiff)
-
-    def close(self) -> None:
-        if self._tiff:
-            self._tiff.close()
-        self._tiff = None
 
 
 class Video:

@@ -113,6 +113,17 @@ def test_a_reused_name_gives_or_counts_each_frame(folder, watch, png, grab, numb
     assert "overwritten" in caplog.text
 
 
+def test_a_file_that_may_not_be_read_is_kept_for_later(folder, watch, png, grab, monkeypatch):
+    def refuse(path):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(watched, "BROKEN_REST_S", 0)
+    monkeypatch.setattr("pathlib.Path.read_bytes", refuse)  # modes do not stop root
+    (folder / "a.png").write_bytes(png(0))
+    with pytest.raises(CameraError, match=r"a\.png: Permission denied"):
+        grab(watch(), 1)
+
+
 def test_a_file_removed_unread_is_counted(folder, watch, png, grab):
     camera = watch()
     assert_quiet(camera)

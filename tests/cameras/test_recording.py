@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 import PIL.Image
 import pytest
+import tifffile
 
 from rigd.cameras.protocol import EndOfRecording
 from rigd.cameras.recording import Recording
@@ -76,6 +77,22 @@ def test_the_fingerprint_follows_the_content(tmp_path, pictures, name):
     assert first == second != third
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"bigtiff": True, "compression": "zlib"}, {"byteorder": ">"}, {"imagej": True}]
+)
+def test_every_layout_of_tiff_plays_and_is_left_as_it_was(tmp_path, pictures, numbers, options):
+    tifffile.imwrite(path := tmp_path / "a.tif", pictures[:6].astype(np.uint16) * 16, **options)
+    before = path.read_bytes()
+    assert numbers(play(path)) == list(range(6))
+    assert path.read_bytes() == before
+
+
+def test_a_stack_with_one_directory_is_not_taken_for_one_frame(tmp_path, pictures):
+    tifffile.imwrite(tmp_path / "a.tif", pictures[:6], imagej=True, truncate=True)
+    with pytest.raises(RigdError, match="ImageJ"):
+        Recording(tmp_path / "a.tif")
+
+
 def test_a_video_has_its_own_rate_and_the_time_in_its_name(tmp_path, pictures):
     assert offsets_us(play(save(tmp_path / "20210117_044524.avi", pictures[:2]))) == [0, 40_000]
 
@@ -136,6 +153,15 @@ def test_times_come_from_frames_csv_however_it_was_saved(tmp_path, pictures, ind
     (save(tmp_path, pictures[:2]) / "frames.csv").write_bytes(index.encode())
     assert Recording(tmp_path).has_times
     assert offsets_us(play(tmp_path, start_us=0)) == [0, 2_500_000]
+
+
+def test_frames_csv_keeps_its_order_and_drops_and_spreads_whole_seconds(tmp_path, pictures):
+    rows = [f"f{n}.png,2021-01-17 04:45:{s},{n}.0" for n, s in enumerate([24, 24, 22, 23])]
+    index = "\n".join(["File,Time,Dropped Before", *rows])
+    (save(tmp_path, pictures[:4]) / "frames.csv").write_text(index)
+    frames = play(tmp_path, fps=10)
+    assert offsets_us(frames) == [0, 100_000, -2_000_000, -1_000_000]
+    assert [frame.dropped_before for frame in frames] == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(
