@@ -117,10 +117,10 @@ def _fit_network(
         return Network(hidden / size, hidden_bias, output[:, 0], output_bias)
 
     network = trained(np.arange(len(points)))
-    if not (halves := splits(folds % 2, is_graupel)):
+    if not (trials := splits(folds, is_graupel)):
         return network, 1
-    log_odds = np.concatenate([trained(train).log_odds(points[test]) for train, test in halves])
-    truth = np.concatenate([is_graupel[test] for _, test in halves])
+    log_odds = np.concatenate([trained(train).log_odds(points[test]) for train, test in trials])
+    truth = np.concatenate([is_graupel[test] for _, test in trials])
     return network, _calibrate(log_odds, truth)[1]
 
 
