@@ -76,16 +76,17 @@ def train(
     output_format: FormatOption = Format.TABLE,
 ) -> None:
     """Train a model on labelled crops, and score it on held-out ones."""
+    settings = settings_from(config)
+    pixel_mm, share = _pixel_mm(pixel_mm, settings), _share(pca)
+    recipe = replace(_recipe(features, classifier, k, raw), pca_share=share, hidden_nodes=hidden)
+
     from rigd.cli.scores import print_training
     from rigd.learning import training
     from rigd.learning.examples import read_examples
 
-    settings = settings_from(config)
-    recipe = _recipe(features, classifier, k, raw)
-    recipe = replace(recipe, pca_share=_share(pca), hidden_nodes=hidden)
     replaced = training.model_at(out)
     current = replaced or _model(None, settings)
-    examples = read_examples(source, _pixel_mm(pixel_mm, settings), progress)
+    examples = read_examples(source, pixel_mm, progress)
     trained = training.train(examples, recipe, progress)
     contest = training.contest(examples, trained, current)
     print_training(trained.score, contest, current.name, output_format)
@@ -186,14 +187,11 @@ def reclassify(
     """Give stored crops a model's labels. People's labels stay. Stop and resume at will."""
     from rigd.learning import reclassify as job
     from rigd.store.database import Database
-    from rigd.tallies import ALL_TIME, Span
-    from rigd.times import parse_time, zone
+    from rigd.tallies import span_between
+    from rigd.times import zone
 
     settings = settings_from(config, db)
-    span = Span(
-        parse_time(since, zone(timezone)) if since else ALL_TIME.since_us,
-        parse_time(until, zone(timezone)) if until else ALL_TIME.until_us,
-    )
+    span = span_between(since, until, zone(timezone))
     database, chosen = Database(settings.store.path), _model(model, settings)
     outcome = job.reclassify(database, chosen, span, progress)
     print_record({"model": chosen.name} | asdict(outcome), output_format)

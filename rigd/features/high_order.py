@@ -8,8 +8,9 @@ from rigd.records import Cutout, Image
 
 THRESHOLDS = (64, 128, 192, 224)
 WINDOW_PX = 16
-# Rows and columns of the pixels read, most significant first: staggered rows of 3, 2, 3 and 2.
-POINTS = ((2, 2), (2, 8), (2, 14), (6, 5), (6, 11), (10, 2), (10, 8), (10, 14), (14, 5), (14, 11))
+# Rows and columns of the pixels read, most significant first. A golden-ratio lattice is even,
+# yet has no period for a texture's own to fall in with.
+POINTS = ((0, 3), (2, 13), (4, 6), (5, 0), (7, 10), (8, 4), (10, 14), (12, 8), (13, 2), (15, 12))
 CROP_STRIDE_PX = 2  # a crop holds too few whole windows to fill a histogram
 
 

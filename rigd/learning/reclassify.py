@@ -27,7 +27,7 @@ from rigd.times import MINUTE_US
 from rigd.vision.isolate import isolate
 
 BATCH_IDS = 1000
-BATCH_TIMEOUT_S = 600
+BATCH_TIMEOUT_S = 120
 MINUTES_AT_ONCE = 4
 WORKER_NICENESS = 10  # capture comes first
 
@@ -50,6 +50,7 @@ def reclassify(
     outcome = Outcome()
     workers = max(1, min(len(os.sched_getaffinity(0)), len(batches)))
     # Forked, so that they start at once with the model and its machine code in place.
+    cv2.setNumThreads(1)  # a child would wait for ever on threads that only its parent has
     job = Database(database.path), model, span  # a connection must not cross a fork
     pool = multiprocessing.get_context("fork").Pool(workers, _start_worker, job)
     with pool, database.held_open():
@@ -92,7 +93,6 @@ def _start_worker(database: Database, model: Model, span: Span) -> None:
     _job = database, model, span
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     os.nice(WORKER_NICENESS)
-    cv2.setNumThreads(1)
 
 
 def _judge_batch(ids: range) -> list[NewLabel]:

@@ -1,7 +1,6 @@
 """Stored crops on their way to a model, and its labels on their way back."""
 
 import itertools
-import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from rigd.records import Box
 from rigd.store.schema import model_changes, runs
 from rigd.store.tally import invalidate
 from rigd.tallies import Span
+from rigd.times import now_us
 
 _CROP_COLUMNS = (
     "p.id, p.run_id, p.time_us, u.pixel_mm, c.png, p.x - c.x, p.y - c.y, p.width, p.height"
@@ -100,7 +100,7 @@ def write_labels(connection: Connection, model: str, labels: Sequence[NewLabel])
             "SELECT id, label FROM particles WHERE id BETWEEN ? AND ?",
             (labels[0].particle_id, labels[-1].particle_id),
         )
-        before: dict[int, str] = dict(old.tuples().all())
+        before = {row.id: row.label for row in old.all()}
         changed = sum(label != before[particle_id] for label, _, particle_id in answered)
         connection.exec_driver_sql(
             "UPDATE particles SET label = ?, confidence = ? WHERE id = ?", answered
@@ -126,7 +126,7 @@ def _record_change(connection: Connection, model: str, first_id: int, last_id: i
     if not lengthened.rowcount:
         connection.execute(
             insert(model_changes).values(
-                time_us=time.time_ns() // 1000,
+                time_us=now_us(),
                 model=model,
                 first_particle_id=first_id,
                 last_particle_id=last_id,

@@ -1,0 +1,82 @@
+import csv
+
+import cv2
+import numpy as np
+import pytest
+
+from rigd.classifier.model import load_model
+
+
+def test_train_evaluate_and_keep_the_better_model(rigd, crops, own_crops, tmp_path):
+    model = tmp_path / "roof.npz"
+    trained = rigd.json("train", crops, "--out", model)
+    assert trained["accuracy"] == trained["balanced_accuracy"] == 1
+    assert trained["current_model"] == load_model().name
+
+    min((own_crops / "graupel").iterdir()).rename(own_crops / "snowflake" / "wrong.png")
+    result = rigd("evaluate", own_crops, "--model", model, "--mistakes", tmp_path / "sheet.png")
+    assert "accuracy 0.9778" in " ".join(result.stdout.split())
+    assert "trained on 45 of these" in result.stderr
+    assert "wrong.png, labelled snowflake" in result.stderr
+    assert cv2.imread(tmp_path / "sheet.png").max() == 255
+
+    good = model.read_bytes()
+    for path in sorted(own_crops.rglob("*.png"))[::2]:  # new pictures, so that both are judged
+        cv2.imwrite(path, cv2.imread(path)[::-1] // 3)
+    worse = ("train", own_crops, "--out", model, "--features", "fof_f", "--k", 30)
+    assert "--force" in rigd.refusal(*worse)
+    assert model.read_bytes() == good
+    rigd(*worse, "--force")
+    assert (tmp_path / "roof.previous.npz").read_bytes() == good
+    assert load_model(model).descriptors == ("fof_f",)
+
+
+def test_classify_gives_a_row_an_image_and_names_what_it_cannot_read(rigd, crops, tmp_path):
+    square = np.pad(np.full((20, 20), 200, np.uint8), 30)
+    cv2.imwrite(tmp_path / "=square.png", square)
+    cv2.imwrite(tmp_path / "sky.png", 0 * square)
+    (tmp_path / "cut.png").write_bytes(b"\x89PNG")
+    result = rigd("classify", ".", crops, "--format", "csv", cwd=tmp_path, check=False)
+    square, sky, *others = csv.DictReader(result.stdout.splitlines())
+    assert (square["file"], square["pixel_count"], square["area_mm2"]) == (
+        "'=square.png",
+        "400",
+        "4.0",
+    )
+    assert (sky["label"], sky["confidence"]) == ("unclassified", "")
+    assert np.mean([row["label"] in row["file"] for row in others]) > 0.9
+    assert (result.returncode, len(others)) == (1, 45)
+    assert ["cut.png" in line for line in result.stderr.splitlines()] == [True]
+
+
+def test_compare_prints_the_papers_tables(rigd, crops):
+    printed = rigd("compare", crops).stdout
+    assert "Always answering snowflake scores 0.6667" in printed
+    assert printed.count("\nrlm_m ") == 4  # alone, and at three levels of PCA
+    assert printed.count("+") == 10
+
+
+def test_reviews_train_a_model_that_relabels_the_database(rigd, db, sql, tmp_path):
+    sql(
+        "INSERT INTO reviews SELECT max(id), iif(track % 2, 'graupel', 'snowflake'), 'random', 1"
+        " FROM particles GROUP BY track"
+    )
+    (config := tmp_path / "rigd.toml").write_text('[model]\npath = "roof.npz"')
+    trained = rigd.json("train", db, "--out", tmp_path / "roof.npz", "--config", config, "--force")
+    assert [(trained["n"] + trained["left_out"],)] == sql("SELECT count(*) FROM reviews")
+    done = rigd.json("reclassify", "--config", config, "--db", db)
+    assert done["changed"] > 0
+    assert sql("SELECT model FROM model_changes")[-1] == (load_model(tmp_path / "roof.npz").name,)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--features", "lbp,sparkle"), "unknown descriptor 'sparkle'"),
+        (("--pca", "99"), "such as 0.99"),
+        (("--k", "0"), "whole number"),
+        (("--pixel-mm", "nan"), "millimetres"),
+    ],
+)
+def test_bad_options_get_one_line(rigd, crops, tmp_path, options, message):
+    assert message in rigd.refusal("train", crops, "--out", tmp_path / "m.npz", *options)

@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from rigd.classifier.model import at_scale, load_model
+from rigd.classifier.recipe import Recipe
+from rigd.errors import RigdError
+from rigd.features.table import DESCRIPTORS
+from rigd.learning.examples import read_examples
+from rigd.learning.training import contest, install, train
+from rigd.learning.validation import cross_validate
+
+
+@pytest.fixture(scope="module")
+def trained(examples):
+    return train(examples, Recipe())
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        Recipe(tuple(DESCRIPTORS), pca_share=0.99),
+        Recipe(("lbp", "gtdm_m"), standardise=False, learn_metric=False, k=5),
+        Recipe(("hos",), classifier="network"),
+    ],
+)
+def test_any_recipe_gives_a_file_that_labels_cutouts(examples, tmp_path, recipe):
+    install(train(examples, recipe).model, tmp_path / "m.npz")
+    model = load_model(tmp_path / "m.npz")
+    labels, confidences = zip(*model.classify([e.cutout for e in examples.items], 0.1), strict=True)
+    assert np.mean(np.equal(labels, [e.label for e in examples.items])) > 0.9
+    assert 0.5 <= min(confidences) <= max(confidences) <= 1
+    assert model.card["trained_on"].items() >= {"snowflake": 30, "graupel": 15}.items()
+    assert model.card["cross_validated"]["balanced_accuracy"] > 0.9
+
+
+def test_remembering_a_block_earns_nothing(examples):
+    """Each block has one label and one vector, both drawn by lot."""
+    rng = np.random.default_rng(0)
+    lots = rng.permutation(np.arange(20) % 2).repeat(20)
+    items = [
+        examples.items[0]._replace(
+            label=("snowflake", "graupel")[lot], time_us=row // 20 * 10**9 + row, digest=str(row)
+        )
+        for row, lot in enumerate(lots)
+    ]
+    bursts, vectors = replace(examples, items=items), rng.normal(size=(20, 6)).repeat(20, axis=0)
+    chances = cross_validate(bursts, vectors, Recipe(("fof_f",), k=3))
+    assert ((chances > 0.5) == bursts.is_graupel).mean() < 0.75
+
+
+def test_another_pixel_size_is_corrected(examples, trained, own_crops):
+    model = trained.model
+    for path in own_crops.rglob("*.png"):
+        cv2.imwrite(path, cv2.resize(cv2.imread(path), None, fx=3, fy=3))
+    finer = read_examples(own_crops, 0.1 / 3)
+    corrected = at_scale([item.cutout for item in finer.items], finer.pixel_mm, model.pixel_mm)
+    areas = [np.count_nonzero(item.cutout.mask) for item in examples.items]
+    assert [np.count_nonzero(cutout.mask) for cutout in corrected] == pytest.approx(areas, rel=0.1)
+    labels = [label for label, _ in model.classify([e.cutout for e in finer.items], 0.1 / 3)]
+    assert labels == [e.label for e in examples.items]
+
+
+def test_the_current_model_is_never_judged_on_what_it_learned(examples, trained):
+    earlier = train(replace(examples, items=examples.items[::2]), Recipe()).model
+    assert contest(examples, trained, earlier).labels == "22 held-out labels"
+    again = contest(examples, trained, trained.model)
+    assert "refitted" in again.labels
+    assert again.new == again.current
+
+
+def test_random_labels_judge_where_there_are_enough(examples, trained):
+    for doubtful, expected in ((40, "40 held-out random-queue labels"), (10, "45 held-out labels")):
+        items = [e._replace(is_random=row < doubtful) for row, e in enumerate(examples.items)]
+        assert contest(replace(examples, items=items), trained, load_model()).labels == expected
+
+
+def test_a_model_for_a_far_scale_is_no_rival(examples, trained):
+    assert contest(examples, trained, replace(trained.model, pixel_mm=0.01)) is None
+
+
+def test_only_a_model_is_ever_replaced(trained, db):
+    before = db.read_bytes()
+    for path in (db, db.parent):
+        with pytest.raises(RigdError, match="--out"):
+            install(trained.model, path)
+    assert db.read_bytes() == before
