@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from itertools import accumulate
 
@@ -18,6 +17,7 @@ from rigd.daemon.checkup import check_up, judge_view
 from rigd.daemon.health import read_health
 from rigd.settings import Settings
 from tests.cameras.devices import State
+from tests.rig import until
 
 SKY = np.random.default_rng(0).normal(12, 2, (4, 48, 64)).round().astype(np.uint8)
 
@@ -33,15 +33,12 @@ def config(tmp_path):
 
 
 @contextmanager
-def running(*arguments, until):
+def running(*arguments, ready):
     command = [sys.executable, "-m", "rigd", *arguments]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            deadline_s = time.monotonic() + 90
-            while not until():
-                assert time.monotonic() < deadline_s
-                assert process.poll() is None, process.stderr.read()
-                time.sleep(0.05)
+            until(lambda: ready() or process.poll() is not None)
+            assert process.poll() is None, process.stderr.read()
             yield process
         finally:
             process.kill()
@@ -81,7 +78,7 @@ def test_a_running_daemon_is_asked_and_not_disturbed(rigd, make_device, config, 
     def has_analysed():
         return (tmp_path / "rigd.db.sock").exists() and read_health(db).analysed
 
-    with running("run", "--config", settings, until=has_analysed):
+    with running("run", "--config", settings, ready=has_analysed):
         camera, *others = rigd.json("check", "--config", settings)
     assert "the running daemon has the camera" in camera["detail"]
     assert "view" in [row["part"] for row in others]
@@ -151,7 +148,7 @@ def test_a_recording_replays_exactly_with_its_drops(rigd, make_device, config, n
 def test_an_interrupted_recording_is_whole(make_device, config, numbers, tmp_path, how, status):
     settings, out = config(make_device("genicam").settings | {"fps": 100}), tmp_path / "out"
     with running(
-        "record", out, "--config", settings, until=lambda: any(out.glob("00000005*"))
+        "record", out, "--config", settings, ready=lambda: any(out.glob("00000005*"))
     ) as job:
         job.send_signal(how)
         assert job.wait(10) == status

@@ -15,6 +15,7 @@ import pytest
 from rigd.daemon.health import read_health
 from tests.cameras import devices
 from tests.cameras.devices import State
+from tests.rig import until
 
 HERE = Path(__file__).parent
 OVERRIDE = """
@@ -41,13 +42,6 @@ RestartSec=0.1
 """
 
 
-def wait_until(condition, within_s=60):
-    deadline_s = time.monotonic() + within_s
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.1)
-
-
 def own_cgroup():
     """A new one below this process's, or None where that is not allowed."""
     mounts = [p.mountpoint for p in psutil.disk_partitions(all=True) if p.fstype == "cgroup2"]
@@ -58,7 +52,7 @@ def own_cgroup():
 
 
 def remove_cgroup(cgroup):
-    wait_until(lambda: "populated 0" in (cgroup / "cgroup.events").read_text())
+    until(lambda: "populated 0" in (cgroup / "cgroup.events").read_text())
     for folder, _, _ in os.walk(cgroup, topdown=False):
         Path(folder).rmdir()
 
@@ -88,7 +82,7 @@ def manager(home, require):
         stack.callback(remove_cgroup, cgroup)
         process = stack.enter_context(subprocess.Popen(command, env={"PATH": os.environ["PATH"]}))
         stack.callback(process.kill)
-        wait_until((home / "listening").exists, 20)
+        until((home / "listening").exists, 20)
         yield psutil.Process(process.pid)
 
 
@@ -108,16 +102,16 @@ def test_readiness_status_watchdog_and_stop(manager, home):
         "store.path = 'rigd.db'"
     )
     systemctl("start")  # returns once the daemon says that it is ready
-    wait_until(lambda: "no GenICam camera" in shown("StatusText"))
+    until(lambda: "no GenICam camera" in shown("StatusText"))
     camera.set(state=State.WORKING)
-    wait_until(lambda: read_health(home / "rigd.db").state == "capturing")
+    until(lambda: read_health(home / "rigd.db").state == "capturing")
     time.sleep(3)
     assert shown("NRestarts") == "0"
 
     (daemon,) = (child for child in manager.children(recursive=True) if "run" in child.cmdline())
     daemon.send_signal(signal.SIGSTOP)
-    wait_until(lambda: shown("NRestarts") == "1" and shown("ActiveState") == "active")
-    wait_until(lambda: read_health(home / "rigd.db").state == "capturing")
+    until(lambda: shown("NRestarts") == "1" and shown("ActiveState") == "active")
+    until(lambda: read_health(home / "rigd.db").state == "capturing")
 
     systemctl("stop")
     assert (shown("Result"), shown("ExecMainStatus")) == ("success", "0")
