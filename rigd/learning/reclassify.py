@@ -4,6 +4,7 @@ Worker processes read and judge the crops. This one stores each batch, together 
 that it is done, in one short transaction: so the job can be stopped at any moment, and resumed.
 """
 
+import ctypes
 import itertools
 import multiprocessing
 import os
@@ -30,6 +31,7 @@ BATCH_IDS = 1000
 BATCH_TIMEOUT_S = 120
 MINUTES_AT_ONCE = 4
 WORKER_NICENESS = 10  # capture comes first
+PR_SET_PDEATHSIG = 1
 
 
 @dataclass
@@ -92,6 +94,7 @@ def _start_worker(database: Database, model: Model, span: Span) -> None:
     global _job
     _job = database, model, span
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # end with it, however it ends
     os.nice(WORKER_NICENESS)
 
 

@@ -17,7 +17,8 @@ from rigd.times import now_us
 _CROP_COLUMNS = (
     "p.id, p.run_id, p.time_us, u.pixel_mm, c.png, p.x - c.x, p.y - c.y, p.width, p.height"
 )
-_CROP_JOINS = "CROSS JOIN crops c ON c.particle_id = p.id CROSS JOIN runs u ON u.id = p.run_id"
+# CROSS JOIN fixes the order: the crops asked for are few, and the particles are millions.
+_CROP_JOINS = "CROSS JOIN particles p ON p.id = c.particle_id CROSS JOIN runs u ON u.id = p.run_id"
 
 
 class StoredCrop(NamedTuple):
@@ -49,7 +50,7 @@ def reviewed_crops(connection: Connection) -> Iterator[ReviewedCrop]:
         "WITH newest AS MATERIALIZED (SELECT max(r.time_us), particle_id, r.label, queue"
         " FROM reviews r CROSS JOIN particles p ON p.id = particle_id GROUP BY run_id, track)"
         f" SELECT r.label, r.queue = 'random', {_CROP_COLUMNS}"
-        f" FROM newest r CROSS JOIN particles p ON p.id = r.particle_id {_CROP_JOINS}"
+        f" FROM newest r CROSS JOIN crops c ON c.particle_id = r.particle_id {_CROP_JOINS}"
         " WHERE r.label != ? ORDER BY p.time_us, p.id",
         (UNUSABLE,),
     )
@@ -58,8 +59,9 @@ def reviewed_crops(connection: Connection) -> Iterator[ReviewedCrop]:
 
 def stored_crops(connection: Connection, ids: range, span: Span) -> list[StoredCrop]:
     rows = connection.exec_driver_sql(
-        f"SELECT {_CROP_COLUMNS} FROM particles p NOT INDEXED {_CROP_JOINS}"
-        " WHERE p.id >= ? AND p.id < ? AND p.time_us >= ? AND p.time_us < ? ORDER BY p.id",
+        f"SELECT {_CROP_COLUMNS} FROM crops c {_CROP_JOINS}"
+        " WHERE c.particle_id >= ? AND c.particle_id < ? AND p.time_us >= ? AND p.time_us < ?"
+        " ORDER BY c.particle_id",
         (ids.start, ids.stop, *span),
     )
     return [_crop(row) for row in rows.all()]
@@ -72,11 +74,10 @@ def pixel_sizes_mm(connection: Connection) -> list[float]:
 def ids_to_relabel(connection: Connection, model: str, span: Span) -> list[range]:
     """Ranges of ids that cover every crop in the span that this model has not labelled."""
     first, stop = connection.exec_driver_sql(
-        "SELECT max(min(id), (SELECT min(particle_id) FROM crops)), max(id) + 1"
-        " FROM particles WHERE time_us >= ? AND time_us < ?",
+        "SELECT min(id), max(id) + 1 FROM particles WHERE time_us >= ? AND time_us < ?",
         tuple(span),
     ).one()
-    if first is None or first >= stop:
+    if first is None:
         return []
     changes = connection.exec_driver_sql(
         "SELECT first_particle_id, ifnull(last_particle_id + 1, ?), model = ?"
@@ -88,7 +89,18 @@ def ids_to_relabel(connection: Connection, model: str, span: Span) -> list[range
     done = np.zeros(len(edges) - 1, np.bool_)
     for (start, end), change in zip(np.searchsorted(edges, bounds[1:]), changes, strict=True):
         done[start:end] = change[2]
-    return [range(edges[piece], edges[piece + 1]) for piece in np.flatnonzero(~done)]
+    pieces = itertools.compress(itertools.pairwise(edges.tolist()), ~done)
+    return [ids for start, end in pieces if (ids := _trimmed(connection, start, end))]
+
+
+def _trimmed(connection: Connection, start: int, stop: int) -> range:
+    """From the first to the last crop among these ids: most of a season's are archived."""
+    first, last = connection.exec_driver_sql(
+        "SELECT (SELECT min(particle_id) FROM crops WHERE particle_id >= ?),"
+        " (SELECT max(particle_id) FROM crops WHERE particle_id < ?)",
+        (start, stop),
+    ).one()
+    return range(0) if first is None or last is None else range(first, last + 1)
 
 
 def write_labels(connection: Connection, model: str, labels: Sequence[NewLabel]) -> int:

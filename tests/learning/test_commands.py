@@ -1,10 +1,15 @@
 import csv
+import shutil
+import subprocess
+import sys
+import time
 
 import cv2
 import numpy as np
+import psutil
 import pytest
 
-from rigd.classifier.model import load_model
+from rigd.classifier.model import SHIPPED_MODEL, load_model
 
 
 def test_train_evaluate_and_keep_the_better_model(rigd, crops, own_crops, tmp_path):
@@ -80,3 +85,15 @@ def test_reviews_train_a_model_that_relabels_the_database(rigd, db, sql, tmp_pat
 )
 def test_bad_options_get_one_line(rigd, crops, tmp_path, options, message):
     assert message in rigd.refusal("train", crops, "--out", tmp_path / "m.npz", *options)
+
+
+def test_a_killed_reclassify_leaves_no_worker_and_no_traceback(db, tmp_path):
+    renamed = shutil.copy(SHIPPED_MODEL, tmp_path / "renamed.npz")
+    command = [sys.executable, "-m", "rigd", "reclassify", "--db", db, "--model", renamed]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        job = psutil.Process(process.pid)
+        while not any(worker.cpu_times().user > 0.02 for worker in job.children()):
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.kill()
+        assert process.communicate(timeout=30)[1] == ""  # the pipe closes with the last worker
