@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from rigd.errors import RigdError
+from rigd.times import zone
 
 SYSTEM_SETTINGS = Path("/etc/rigd/rigd.toml")
 
@@ -25,6 +26,14 @@ def _beside_settings(path: Path, info: ValidationInfo) -> Path:
     """A relative path starts at the settings file, wherever the command is run from."""
     folder: Path = info.context or Path()
     return folder / path.expanduser()
+
+
+def _known_zone(name: str) -> str:
+    try:
+        zone(name)
+    except RigdError as error:
+        raise ValueError(error) from None
+    return name
 
 
 FilePath = Annotated[Path, AfterValidator(_beside_settings)]
@@ -66,6 +75,7 @@ class CameraSettings(Section):
     shutter_raw: Offset | None = None
     path: FilePath | None = None
     loop: bool = False
+    timezone: Annotated[str, AfterValidator(_known_zone)] = "UTC"  # of times in files' names
     bit_depth: Annotated[int, Field(ge=8, le=16)] | None = None
 
     @property
@@ -102,7 +112,7 @@ class ModelSettings(Section):
 
 
 class StoreSettings(Section):
-    path: FilePath = Path("rigd.db")
+    path: FilePath = Field(default=Path("rigd.db"), validate_default=True)
     keep_free_mb: Offset | None = None  # 1000, or a tenth of a disk under 10 GB
 
 
@@ -153,6 +163,9 @@ class Settings(Section):
     snowflake: SnowflakeLaws = SnowflakeLaws()
     graupel: GraupelLaws = GraupelLaws()
 
+    def with_camera(self, **changes: object) -> Self:
+        return self.model_copy(update={"camera": self.camera.model_copy(update=changes)})
+
 
 def load_settings(path: Path | None = None) -> Settings:
     """Read `path`; without one, the machine's own settings if it has any, else the defaults."""
@@ -161,6 +174,7 @@ def load_settings(path: Path | None = None) -> Settings:
     path = path or SYSTEM_SETTINGS
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values.setdefault("store", {})  # so that the default database, too, lies beside them
         return Settings.model_validate(values, context=path.absolute().parent)
     except OSError as error:
         raise RigdError(f"cannot read the settings {path}: {error.strerror}") from None

@@ -20,6 +20,7 @@ from rigd.times import format_time, parse_time, time_in_name, to_datetime, zone
         ("[camera]\nkind = 'folder'", "needs a path"),
         ("[camera]\nexposure_us = 'auto'", "keep"),
         ("[camera]\nfps = 29,97", "line 2"),
+        ("[camera]\ntimezone = 'JST'", "Asia/Tokyo"),
         ("[vision]\nmasks_px = [0, 0, 10, 10]", "vision.masks_px"),
     ],
 )
@@ -32,6 +33,8 @@ def test_a_bad_setting_is_named(tmp_path, text, message):
 def test_settings_saved_by_notepad_are_read_and_paths_start_beside_them(tmp_path):
     (tmp_path / "a.toml").write_text('[store]\r\npath = "雪.db"\r\n', encoding="utf-8-sig")
     assert load_settings(tmp_path / "a.toml").store.path == tmp_path / "雪.db"
+    (tmp_path / "a.toml").write_text("")
+    assert load_settings(tmp_path / "a.toml").store.path == tmp_path / "rigd.db"
 
 
 @given(st.integers(0, 4 * 10**15), st.sampled_from(["UTC", "Europe/Helsinki", "-03:30"]))

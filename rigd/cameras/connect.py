@@ -5,6 +5,7 @@ from collections.abc import Callable
 from rigd.cameras.protocol import Camera, CameraError
 from rigd.errors import RigdError
 from rigd.settings import CameraSettings
+from rigd.times import zone
 
 
 def open_camera(settings: CameraSettings, is_done: Callable[[str], bool]) -> Camera:
@@ -24,7 +25,7 @@ def open_camera(settings: CameraSettings, is_done: Callable[[str], bool]) -> Cam
     if settings.kind == "folder":
         from rigd.cameras.folder import FolderCamera
 
-        return FolderCamera(settings.path, is_done, settings.bit_depth)
+        return FolderCamera(settings.path, is_done, settings.bit_depth, zone(settings.timezone))
 
     from rigd.cameras.recording import Recording
     from rigd.cameras.replay import ReplayCamera

@@ -7,6 +7,7 @@ import zlib
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import tzinfo
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +41,11 @@ class _Waiting:
 class FolderCamera:
     """Gives each version of each image once, oldest first, when its writer has finished."""
 
-    def __init__(self, folder: Path, is_done: Callable[[str], bool], bit_depth: int | None) -> None:
+    def __init__(
+        self, folder: Path, is_done: Callable[[str], bool], bit_depth: int | None, timezone: tzinfo
+    ) -> None:
         self.description = as_utf8(f"watched folder {folder}")
-        self._folder, self._is_done = folder, is_done
+        self._folder, self._is_done, self._timezone = folder, is_done, timezone
         self._depth, self._depth_is_set = bit_depth, bit_depth is not None
         self._waiting: dict[str, _Waiting] = {}
         self._queue: list[tuple[tuple[int, object], str]] = []  # a heap of names that wait
@@ -216,9 +219,10 @@ class FolderCamera:
         return Frame(self._to_8_bits(grey), time_us, lost, key)
 
     def _time_us(self, file: File) -> int:
-        previous_us, self._previous_us = self._previous_us, file.time_us
+        time_us = file.time_us(self._timezone)
+        previous_us, self._previous_us = self._previous_us, time_us
         # A stamp that barely moves is its second's, or its recording's with a counter behind it.
-        return file.modified_us if 0 <= file.time_us - previous_us <= 1000 else file.time_us
+        return file.modified_us if 0 <= time_us - previous_us <= 1000 else time_us
 
     def _to_8_bits(self, grey: Grey) -> Image:
         is_guessed = grey.dtype != np.uint8 and not self._depth_is_set

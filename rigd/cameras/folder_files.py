@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from datetime import UTC, tzinfo
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -36,13 +37,12 @@ class File(NamedTuple):
         """A stamped name is not used again, so a file that is touched or copied keeps its key."""
         return self.exact_key.rpartition("/")[0] if time_in_name(self.name) else self.exact_key
 
-    @property
-    def time_us(self) -> int:
-        return time_in_name(self.name) or self.modified_us
+    def time_us(self, timezone: tzinfo = UTC) -> int:
+        return time_in_name(self.name, timezone) or self.modified_us
 
     @property
     def order(self) -> tuple[int, object]:
-        return self.time_us, natsort_key(self.name)
+        return self.time_us(), natsort_key(self.name)
 
 
 class Scanner:

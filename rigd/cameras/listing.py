@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import re
+from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ def as_utf8(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def list_frames(folder: Path, fps: float) -> Listing:
+def list_frames(folder: Path, fps: float, timezone: tzinfo) -> Listing:
     with os.scandir(folder) as entries:
         names = sorted(
             entry.name for entry in entries if is_image(entry.name) and not entry.is_dir()
@@ -45,8 +46,8 @@ def list_frames(folder: Path, fps: float) -> Listing:
             f"no images in {folder}: name the folder that holds the frames, or a TIFF or video file"
         )
     names = natsorted(names, key=lambda name: name.rpartition(".")[0], alg=ns.IGNORECASE)
-    listed_us, dropped = _read_index(folder / INDEX_NAME)
-    times_us = {name: listed_us.get(name, time_in_name(name)) for name in names}
+    listed_us, dropped = _read_index(folder / INDEX_NAME, timezone)
+    times_us = {name: listed_us.get(name, time_in_name(name, timezone)) for name in names}
     timed = {name: time_us for name, time_us in times_us.items() if time_us is not None}
     if untimed := [name for name in names if name not in timed]:
         if listed_us and len(untimed) > len(timed):
@@ -77,7 +78,7 @@ def _spread(stamps_us: NDArray[np.int64], fps: float) -> NDArray[np.int64]:
     return stamps_us + np.asarray(offsets_us, np.int64)
 
 
-def _read_index(path: Path) -> tuple[dict[str, int], dict[str, int]]:
+def _read_index(path: Path, timezone: tzinfo) -> tuple[dict[str, int], dict[str, int]]:
     """The times in frames.csv, and its counts of dropped frames, by file name."""
     if not path.exists():
         return {}, {}
@@ -99,7 +100,7 @@ def _read_index(path: Path) -> tuple[dict[str, int], dict[str, int]]:
             row = dict(zip(columns, map(str.strip, cells), strict=False))
             name = row.get("file", "").replace("\\", "/").rpartition("/")[2]
             if is_image(name):
-                times_us[name] = parse_time(row.get("time", ""))
+                times_us[name] = parse_time(row.get("time", ""), timezone)
                 if count := _count(row.get("dropped_before") or "0"):
                     dropped[name] = count
     except (RigdError, csv.Error) as error:

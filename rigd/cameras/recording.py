@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, tzinfo
 from functools import cached_property
 from pathlib import Path
 
@@ -34,16 +35,17 @@ class Recording:
         fps: float | None = None,
         start_us: int | None = None,
         bit_depth: int | None = None,
+        timezone: tzinfo = UTC,
     ) -> None:
         self.path = path
-        self._folder, self._listing, self._source = _open(path, fps or DEFAULT_FPS)
+        self._folder, self._listing, self._source = _open(path, fps or DEFAULT_FPS, timezone)
         self.frame_count = self._source.count
         if not self.frame_count:
             raise RigdError(f"{path} holds no frames: name another recording")
         self.fps = fps or self._source.fps or DEFAULT_FPS
         self.readers = self._source.readers
         self.has_times = self._listing.times_us is not None
-        self._start_us = self._own_start_us() if start_us is None else start_us
+        self._start_us = self._own_start_us(timezone) if start_us is None else start_us
         self._bit_depth = bit_depth
 
     def time_us(self, index: int) -> int:
@@ -83,8 +85,8 @@ class Recording:
                 digest.update(file.read(FINGERPRINT_BLOCK_BYTES))
         return digest.hexdigest()
 
-    def _own_start_us(self) -> int:
-        if self._folder != self.path and (stamp_us := time_in_name(self.path.name)):
+    def _own_start_us(self, timezone: tzinfo) -> int:
+        if self._folder != self.path and (stamp_us := time_in_name(self.path.name, timezone)):
             return stamp_us
         return (self._folder / self._listing.names[0]).lstat().st_mtime_ns // 1000
 
@@ -96,9 +98,9 @@ class Recording:
                     yield grey
 
 
-def _open(path: Path, fps: float) -> tuple[Path, Listing, Source]:
+def _open(path: Path, fps: float, timezone: tzinfo) -> tuple[Path, Listing, Source]:
     if path.is_dir():
-        listing = list_frames(path, fps)
+        listing = list_frames(path, fps, timezone)
         return path, listing, ImageFiles(path, listing.names)
     if not path.exists():
         raise RigdError(f"no recording at {path}: check the path")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from rigd.cli.options import ConfigOption, DbOption, ModelOption, TimezoneOption, settings_from
+from rigd.cli.options import ConfigOption, DbOption, ModelOption, settings_from
 from rigd.cli.output import note, progress
 from rigd.errors import RigdError
 
@@ -39,7 +39,9 @@ def replay(
     start: Annotated[
         str | None, Option(metavar="TIME", help="Time of the first frame, likewise.")
     ] = None,
-    timezone: TimezoneOption = "UTC",
+    timezone: Annotated[
+        str | None, Option(metavar="ZONE", help="Zone of times that name none. [default: UTC]")
+    ] = None,
     config: ConfigOption = None,
 ) -> None:
     """Put a recording through the pipeline, or finish one that was interrupted."""
@@ -50,6 +52,8 @@ def replay(
     if fps is not None and not 1e-4 <= fps <= 10_000:
         raise RigdError(f"--fps {fps:g} is no frame rate: give one from 0.0001 to 10000")
     settings = settings_from(config, db)
+    if timezone is not None:
+        settings = settings.with_camera(timezone=timezone)
     if fps is None and "fps" in settings.camera.model_fields_set:
         fps = settings.camera.fps
     totals = job.replay(
@@ -57,7 +61,7 @@ def replay(
         settings,
         load_model(model or settings.model.file),
         fps,
-        None if start is None else parse_time(start, zone(timezone)),
+        None if start is None else parse_time(start, zone(settings.camera.timezone)),
         lambda frames, count: progress(frames, "Replaying", count),
     )
     if totals is None:

@@ -123,19 +123,21 @@ class Pipeline:
         if isinstance(frame, UnreadableFrame):
             log.warning("skipped: %s", frame.reason)
             return frame.reason
-        self.latest = Analysed(frame, [])
+        rows: list[ParticleRow] = []
         try:
             particles, unusable = self._segmenter.take()
             if particles:
-                self._store(frame, particles)
+                rows = self._store(frame, particles)
         except Exception as error:  # one frame must not end the winter
             log.exception("frame %d could not be analysed", self._number)
             return f"its analysis failed: {error}"
+        finally:
+            self.latest = Analysed(frame, rows)
         if unusable and unusable != self.unusable_because:
             log.warning("frame %s is unusable: %s", frame.file or self._number, unusable)
         return unusable
 
-    def _store(self, frame: Frame, particles: list[Particle]) -> None:
+    def _store(self, frame: Frame, particles: list[Particle]) -> list[ParticleRow]:
         pixel_mm, shape, masks = self._optics.pixel_mm, frame.pixels.shape, self._segmenter.masks
         pixel_mm2 = round(pixel_mm**2, 15)  # 0.1 squared is to be 0.01
         pixel_m3 = pixel_mm2 * self._optics.depth_mm * 1e-9
@@ -167,7 +169,7 @@ class Pipeline:
             crops.append(Crop(crop.x, crop.y, encode_png(frame.pixels[region(crop)])))
         self.batch.add(rows, crops)
         self.totals.sightings += len(rows)
-        self.latest = Analysed(frame, rows)
+        return rows
 
 
 class _Period:

@@ -21,7 +21,7 @@ from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.runs import Run, first_free_time_us, replay_of
 from rigd.store.writer import Writer
-from rigd.times import format_time, time_in_name
+from rigd.times import format_time, time_in_name, zone
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,8 @@ def replay(
 ) -> Totals | None:
     """Store the recording, or what is left of it. None if all of it was there already."""
     model.check_scale(settings.optics.pixel_mm)
-    recording = Recording(path, fps, start_us, settings.camera.bit_depth)
+    bit_depth, timezone = settings.camera.bit_depth, zone(settings.camera.timezone)
+    recording = Recording(path, fps, start_us, bit_depth, timezone)
     if recording.has_times and (start_us is not None or fps is not None):
         log.warning("%s has times of its own, which are used in place of --start and --fps", path)
         start_us = None
@@ -52,7 +53,7 @@ def replay(
         run_fps = json.loads(run.settings)["camera"]["fps"]
         if (run.started_us, run_fps) != (recording.time_us(0), recording.fps):
             recording.close()
-            recording = Recording(path, run_fps, run.started_us, settings.camera.bit_depth)
+            recording = Recording(path, run_fps, run.started_us, bit_depth, timezone)
         first = max(0, run.next_frame - REWIND_FRAMES)
         with closing(ReplayCamera(recording, first)) as camera:
             frames = progress(_frames_of(camera), recording.frame_count - first)
@@ -79,7 +80,7 @@ def _run_for(
         first_us = first_free_time_us(database, first_us, duration_us)
         log.info("the frames carry no time: starting at %s (see --start)", format_time(first_us))
     played = {"kind": "replay", "path": recording.path.absolute(), "fps": recording.fps}
-    in_force = settings.model_copy(update={"camera": settings.camera.model_copy(update=played)})
+    in_force = settings.with_camera(**played)
     run = new_run(str(recording.path.absolute()), in_force, model, first_us)
     return replace(run, fingerprint=fingerprint)
 

@@ -32,6 +32,9 @@ def measure(
     pixel_count, centre_x, centre_y, max_dimension, slope = _dimensions(alone, mask)
     if not pixel_count:
         return None
+    # Blur rounds off the tips, the more so the wider the edge is than a perfect one's 2 px.
+    edge_px = brightness / max(slope, 1)
+    max_dimension += min(max(0.3 * (edge_px - 2), 0), 1)
     x, y = x + origin[0], y + origin[1]
     height, width = mask.shape
     return Particle(

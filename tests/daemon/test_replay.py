@@ -127,6 +127,13 @@ def test_untidy_files_give_the_same_result(tmp_path):
     assert found(tmp_path / "untidy.db") == found(tmp_path / "clean.db") != []
 
 
+def test_times_in_names_are_read_in_the_given_zone(rigd, tmp_path):
+    local = record(tmp_path / "frames", falling(3), "20270101T09000{}.png")
+    rigd("replay", local, "--db", tmp_path / "a.db", "--timezone", "Asia/Tokyo")
+    first = "SELECT datetime(min(time_us) / 1e6, 'unixepoch') FROM particles"
+    assert one(tmp_path / "a.db", first) == "2027-01-01 00:00:00"
+
+
 def test_a_truncated_frame_is_named_counted_and_skipped(rigd, tmp_path):
     broken = record(tmp_path / "frames", falling(8)) / "f3.png"
     broken.write_bytes(broken.read_bytes()[:900])
