@@ -3,6 +3,7 @@
 The two queues offer only unflagged crops of tracks that nobody has labelled.
 """
 
+import itertools
 import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -13,12 +14,13 @@ from sqlalchemy import Connection
 from rigd.records import Box
 from rigd.store.arrays import fetch
 from rigd.store.tracks import LONGEST_TRACK_US
-from rigd.tallies import Integers
+from rigd.tallies import Integers, Span
 
 WINDOWS, SIGHTINGS_A_WINDOW = 20, 10_000  # where the least certain crops are looked for
 MOST_DRAWS = 50_000
 _IDS_A_QUERY = 256
 _NEWEST_SIGHTINGS = 300
+_CROPS_A_MARK = 12
 _CONFIDENCE_BANDS = ((0, 0.6), (0.6, 0.8), (0.8, 2))  # the first mostly suffices, and sorts quickly
 _ID = np.dtype([("id", "i8")])
 
@@ -88,6 +90,31 @@ def newest(connection: Connection, count: int) -> list[Pictured]:
     return _read(connection, best.scalars())
 
 
+def spread_over(connection: Connection, span: Span, count: int) -> list[Pictured]:
+    """Unflagged crops from the span's start to its end, spaced like its sightings."""
+    end = "SELECT id FROM particles WHERE time_us >= ? AND time_us < ? ORDER BY time_us {} LIMIT 1"
+    first, last = (
+        connection.exec_driver_sql(end.format(order), tuple(span)).scalar()
+        for order in ("ASC", "DESC")
+    )
+    if first is None or last is None:
+        return []
+    nearest = (
+        "SELECT id, run_id, track FROM (SELECT particle_id FROM crops"
+        f" WHERE particle_id >= ? AND particle_id < ? ORDER BY particle_id LIMIT {_CROPS_A_MARK})"
+        " CROSS JOIN particles ON id = particle_id"
+        " WHERE NOT flags AND time_us >= ? AND time_us < ?"
+    )
+    chosen: dict[tuple[int, int], int] = {}
+    marks = np.linspace(min(first, last), max(first, last) + 1, count + 1).astype(int).tolist()
+    for ids in itertools.pairwise(marks):
+        for particle_id, run_id, track in connection.exec_driver_sql(nearest, (*ids, *span)).all():
+            if (run_id, track) not in chosen:
+                chosen[run_id, track] = particle_id
+                break
+    return _read(connection, chosen.values())
+
+
 def _pictured_ids(connection: Connection) -> range:
     """Labelled crops are passed over, as they stay behind when the rest are archived."""
     first, last = connection.exec_driver_sql(
@@ -120,11 +147,8 @@ def _offer(
     connection: Connection, candidates: Iterable[Integers], count: int, condition: str = "true"
 ) -> list[Pictured]:
     """The first candidates that are fit for a queue."""
-    taken = set(
-        connection.exec_driver_sql(
-            "SELECT run_id, track FROM reviews CROSS JOIN particles ON id = particle_id"
-        ).tuples()
-    )
+    reviewed = "SELECT run_id, track FROM reviews CROSS JOIN particles ON id = particle_id"
+    taken = set(map(tuple, connection.exec_driver_sql(reviewed)))
     query = (
         "SELECT p.id, p.run_id, p.track FROM json_each(?) wanted"
         " CROSS JOIN crops c ON c.particle_id = wanted.value"

@@ -18,7 +18,7 @@ from rigd.store.database import StoreError
 from rigd.store.reviews import ChangedSinceError, NoSuchParticleError
 from rigd.tallies import Span
 from rigd.times import MINUTE_US, SECOND_US, now_us, to_datetime
-from rigd.web import events, metrics, now, review
+from rigd.web import events, metrics, now, review, tiles
 from rigd.web.guard import MOST_BODY_BYTES, Guard, add_headers
 from rigd.web.site import Site, site
 
@@ -35,8 +35,15 @@ def create_app(settings: Settings, guard: Guard, config: Path | None = None) -> 
     app.extensions["rigd"] = Site(settings, config)
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(
-        number=_number, percent=_percent, clock=_clock, duration=_duration, ago=_ago
+        number=_number,
+        percent=_percent,
+        sentence=_sentence,
+        clock=_clock,
+        duration=_duration,
+        ago=_ago,
     )
+    app.jinja_env.globals.update(tile=tiles.tile, named=tiles.named)
+    app.jinja_env.tests["finite"] = math.isfinite
     app.before_request(guard.check)
     app.after_request(add_headers)
     for kind in (HTTPException, RigdError, ValidationError):
@@ -79,6 +86,10 @@ def _number(value: float | None) -> str:
 
 def _percent(share: float | None) -> str:
     return "–" if share is None or math.isnan(share) else f"{share:.1%}"
+
+
+def _sentence(message: str) -> str:
+    return f"{message[:1].upper()}{message[1:].removesuffix('.')}."
 
 
 def _clock(time_us: int, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:

@@ -9,22 +9,20 @@ from typing import get_args
 import numpy as np
 from flask import Blueprint, Response, abort, render_template, request, send_file
 
-from rigd.labels import CLASSES
 from rigd.products.events import Events, read_events
 from rigd.products.export import TableName, csv_text, table_parts
 from rigd.products.netcdf import write_netcdf
 from rigd.products.report import write_report
-from rigd.products.sample import read_sample
 from rigd.store.coverage import recorded_span
+from rigd.store.queues import spread_over
 from rigd.tallies import Span, span_between
 from rigd.times import to_datetime
 from rigd.web.site import Site, site
-from rigd.web.tiles import tile
 
 views = Blueprint("events", __name__)
 
 EVENTS_A_PAGE = 200
-CROPS_A_CLASS = 16
+CROPS_AN_EVENT = 36
 TABLES = get_args(TableName)
 
 
@@ -48,14 +46,10 @@ def listing() -> str:
 def event(number: str) -> str:
     found = _events()
     index = _number(number, found) - 1
-    with site().turn() as database:
-        crops = read_sample(database, found.spans[index]).crops
-    tiles = {
-        CLASSES[kind]: [tile(*crop) for crop in of_kind[:CROPS_A_CLASS]]
-        for kind, of_kind in crops.items()
-    }
     row, span = found.rows[index], found.spans[index]
-    return render_template("event.html", row=row, span=span, last=len(found.spans), tiles=tiles)
+    with site().turn() as database, database.read() as connection:
+        crops = spread_over(connection, span, CROPS_AN_EVENT)
+    return render_template("event.html", row=row, span=span, last=len(found.spans), crops=crops)
 
 
 @views.get("/report.png")

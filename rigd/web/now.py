@@ -12,7 +12,7 @@ from flask import Blueprint, abort, render_template
 from markupsafe import Markup
 
 from rigd.daemon.health import read_preview
-from rigd.labels import CLASSES, UNCLASSIFIED, Flag
+from rigd.labels import CLASSES
 from rigd.products.timeline import read_timeline
 from rigd.store import queues
 from rigd.store.database import StoreError
@@ -20,7 +20,7 @@ from rigd.tallies import Span
 from rigd.times import MINUTE_US, SECOND_US, now_us
 from rigd.weather.shares import graupel_share
 from rigd.web.site import site
-from rigd.web.tiles import data_uri, tile
+from rigd.web.tiles import data_uri
 
 views = Blueprint("now", __name__)
 
@@ -63,7 +63,6 @@ def _picture() -> str:
         "now/picture.html",
         preview=preview,
         uri=data_uri("jpeg", jpeg.tobytes()),
-        boxes=[(row, *_named(row["label"], row["flags"])) for row in particles],
         is_stale=now_us() - preview.time_us > STALE_AFTER_US,
         sharpness=statistics.median(row["sharpness"] for row in particles) if particles else None,
     )
@@ -86,26 +85,7 @@ def _hour() -> str:
 def _crops() -> str:
     with site().turn() as database, database.read() as connection:
         crops = queues.newest(connection, NEWEST_CROPS)
-    shown = [
-        (
-            crop,
-            tile(crop.png, crop.pixel_mm, crop.box),
-            *(
-                _named(crop.reviewed_as)
-                if crop.reviewed_as
-                else _named(crop.model_label, crop.flags)
-            ),
-        )
-        for crop in crops
-    ]
-    return render_template("now/crops.html", shown=shown)
-
-
-def _named(label: str, flags: int = 0) -> tuple[str, str]:
-    """A sighting's class, and the word for it: its label, or why that is not to be trusted."""
-    if flags:
-        return UNCLASSIFIED, ", ".join(str(flag.name).lower() for flag in Flag(flags))
-    return label if label in CLASSES else UNCLASSIFIED, label
+    return render_template("now/crops.html", crops=crops)
 
 
 _PARTS: dict[str, Callable[[], str]] = {

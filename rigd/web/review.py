@@ -14,7 +14,6 @@ from rigd.store import queues, reviews
 from rigd.store.reviews import Change, Queue, Review, Verdict
 from rigd.weather.shares import REVIEWS_NEEDED
 from rigd.web.site import site
-from rigd.web.tiles import tile
 
 views = Blueprint("review", __name__)
 
@@ -80,8 +79,7 @@ def crops() -> str:
             found = queues.least_certain(connection, wanted.count)
         else:
             found = queues.last_labelled(connection, MOST_CROPS)
-    shown = [(crop, tile(crop.png, crop.pixel_mm, crop.box)) for crop in found]
-    return render_template("review/crops.html", shown=shown, queue=wanted.queue)
+    return render_template("review/crops.html", crops=found, queue=wanted.queue)
 
 
 @views.get("/review/progress")

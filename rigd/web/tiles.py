@@ -8,7 +8,8 @@ import numpy as np
 
 from rigd.daemon.png import encode_png
 from rigd.images import ImageError, decode_image
-from rigd.records import CROP_MARGIN_PX, Box
+from rigd.labels import CLASSES, UNCLASSIFIED, Flag
+from rigd.store.queues import Pictured
 from rigd.vision.boxes import region
 
 _SMALLEST_SIDE_PX = 48
@@ -27,16 +28,13 @@ class Tile(NamedTuple):
     bar_length: float
 
 
-def tile(png: bytes, pixel_mm: float, box: Box | None = None) -> Tile | None:
-    """None for a damaged crop. Without a `box`, the particle is taken to be in the middle."""
+def tile(crop: Pictured) -> Tile | None:
+    """None for a damaged crop."""
     try:
-        pixels = decode_image(png)
+        pixels = decode_image(crop.png)
     except ImageError:
         return None
-    height, width = pixels.shape
-    if box is None:
-        x, y = (CROP_MARGIN_PX * (length > 2 * CROP_MARGIN_PX) for length in (width, height))
-        box = Box(x, y, width - 2 * x, height - 2 * y)
+    box, (height, width) = crop.box, pixels.shape
     gain = np.clip(_BRIGHTEST / pixels[region(box)].max(initial=1), 1, _MOST_GAIN)
     brightened = np.asarray(cv2.convertScaleAbs(pixels, alpha=gain), np.uint8)
     side_px = max(_SMALLEST_SIDE_PX, max(box.width, box.height) / _PARTICLE_SHARE)
@@ -45,10 +43,19 @@ def tile(png: bytes, pixel_mm: float, box: Box | None = None) -> Tile | None:
     def place(x: int, y: int, *size: int) -> tuple[float, ...]:
         return tuple(round(100 * length / side_px, 2) for length in (x - left, y - top, *size))
 
-    side_mm = side_px * pixel_mm
+    side_mm = side_px * crop.pixel_mm
     bar_mm = max((mm for mm in _BARS_MM if mm <= 0.4 * side_mm), default=_BARS_MM[0])
     uri = data_uri("png", encode_png(brightened))
     return Tile(uri, place(0, 0, width, height), place(*box), bar_mm, 100 * bar_mm / side_mm)
+
+
+def named(label: str, flags: int, reviewed_as: str | None = None) -> tuple[str, str]:
+    """A sighting's class, and the word for it: its label, or why that is not to be trusted."""
+    if reviewed_as:
+        return reviewed_as if reviewed_as in CLASSES else UNCLASSIFIED, reviewed_as
+    if flags:
+        return UNCLASSIFIED, ", ".join(str(flag.name).lower() for flag in Flag(flags))
+    return label, label
 
 
 def data_uri(kind: str, content: bytes) -> str:

@@ -4,20 +4,16 @@ import { pause, piece } from "./ask.js";
 
 const [hold, zoom, lost] = ["hold", "zoom", "lost"].map((id) => document.getElementById(id));
 const failing = new Set();
-const viewport = () => document.querySelector(".viewport");
 
 async function update(part) {
   const fresh = await piece(`/now/${part.id}`);
   await fresh.querySelector("img")?.decode(); // or the frame would blink
   if (isHeld(part)) return;
-  const [shown, coming] = [part, fresh].map((holder) => holder.querySelector(".viewport"));
-  if (!shown || !coming) return part.replaceChildren(...fresh.childNodes);
+  if (![part, fresh].every((holder) => holder.querySelector(".viewport"))) {
+    return part.replaceChildren(...fresh.childNodes);
+  }
   // The viewport stays, and with it the place that has been scrolled to.
-  shown.replaceChildren(...coming.childNodes);
-  for (const child of [...part.children]) if (child !== shown) child.remove();
-  const children = [...fresh.children];
-  shown.before(...children.slice(0, children.indexOf(coming)));
-  shown.after(...children.slice(children.indexOf(coming) + 1));
+  [...part.children].forEach((child, index) => child.replaceChildren(...fresh.children[index].childNodes));
 }
 
 const isHeld = (part) => hold.checked && ["picture", "crops"].includes(part.id);
@@ -33,7 +29,7 @@ async function follow(part) {
 
 /** Bring a point of the frame, given in shares of its sides, to the middle. */
 function centre(x, y) {
-  const view = viewport();
+  const view = document.querySelector(".viewport");
   view?.scrollTo(x * view.scrollWidth - view.clientWidth / 2, y * view.scrollHeight - view.clientHeight / 2);
 }
 
