@@ -102,7 +102,7 @@ def _model_minute(random: np.random.Generator, sightings: int, share: float) -> 
     steps = np.ceil((950 - top_px) / fall_px).astype(int)
     track = np.repeat(np.arange(tracks), steps)[:sightings]
     step = np.arange(sightings) - (steps.cumsum() - steps)[track]
-    frame = np.sort(random.integers(0, FRAMES - steps.max(), tracks))[track] + step
+    frame = random.integers(0, FRAMES - steps.max(), tracks)[track] + step
     side = (size_mm * 10).astype(int)[track]
     y = (top_px[track] + step * fall_px[track]).astype(int)
     sharpness = random.uniform(0.1, 0.5, tracks)[track]
