@@ -1,4 +1,5 @@
 import csv
+import json
 import shutil
 import subprocess
 import sys
@@ -8,18 +9,27 @@ import cv2
 import numpy as np
 import psutil
 import pytest
+from typer.testing import CliRunner
 
 from rigd.classifier.model import SHIPPED_MODEL, load_model
+from rigd.cli.main import app
+from rigd.errors import RigdError
+from rigd.store.database import Database
+
+
+def run(*arguments):
+    """In this process, which spares each command the import of scikit-learn."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_train_evaluate_and_keep_the_better_model(rigd, crops, own_crops, tmp_path):
     model = tmp_path / "roof.npz"
-    trained = rigd.json("train", crops, "--out", model)
+    trained = json.loads(run("train", crops, "--out", model, "--format", "json").stdout)
     assert trained["accuracy"] == trained["balanced_accuracy"] == 1
     assert trained["current_model"] == load_model().name
 
     min((own_crops / "graupel").iterdir()).rename(own_crops / "snowflake" / "wrong.png")
-    result = rigd("evaluate", own_crops, "--model", model, "--mistakes", tmp_path / "sheet.png")
+    result = run("evaluate", own_crops, "--model", model, "--mistakes", tmp_path / "sheet.png")
     assert "accuracy 0.9778" in " ".join(result.stdout.split())
     assert "trained on 45 of these" in result.stderr
     assert "wrong.png, labelled snowflake" in result.stderr
@@ -31,7 +41,7 @@ def test_train_evaluate_and_keep_the_better_model(rigd, crops, own_crops, tmp_pa
     worse = ("train", own_crops, "--out", model, "--features", "fof_f", "--k", 30)
     assert "--force" in rigd.refusal(*worse)
     assert model.read_bytes() == good
-    rigd(*worse, "--force")
+    run(*worse, "--force")
     assert (tmp_path / "roof.previous.npz").read_bytes() == good
     assert load_model(model).descriptors == ("fof_f",)
 
@@ -54,8 +64,8 @@ def test_classify_gives_a_row_an_image_and_names_what_it_cannot_read(rigd, crops
     assert ["cut.png" in line for line in result.stderr.splitlines()] == [True]
 
 
-def test_compare_prints_the_papers_tables(rigd, crops):
-    printed = rigd("compare", crops).stdout
+def test_compare_prints_the_papers_tables(crops):
+    printed = run("compare", crops).stdout
     assert "Always answering snowflake scores 0.6667" in printed
     assert printed.count("\nrlm_m ") == 4  # alone, and at three levels of PCA
     assert printed.count("+") == 10
@@ -83,16 +93,18 @@ def test_reviews_train_a_model_that_relabels_the_database(rigd, db, sql, tmp_pat
         (("--pixel-mm", "nan"), "millimetres"),
     ],
 )
-def test_bad_options_get_one_line(rigd, crops, tmp_path, options, message):
-    assert message in rigd.refusal("train", crops, "--out", tmp_path / "m.npz", *options)
+def test_bad_options_get_one_line(crops, tmp_path, options, message):
+    with pytest.raises(RigdError, match=message):
+        run("train", crops, "--out", tmp_path / "m.npz", *options)
 
 
 def test_a_killed_reclassify_leaves_no_worker_and_no_traceback(db, tmp_path):
     renamed = shutil.copy(SHIPPED_MODEL, tmp_path / "renamed.npz")
     command = [sys.executable, "-m", "rigd", "reclassify", "--db", db, "--model", renamed]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    locked = Database(db).write()  # so that the job cannot finish first
+    with locked, subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         job = psutil.Process(process.pid)
-        while not any(worker.cpu_times().user > 0.02 for worker in job.children()):
+        while not any(worker.cpu_times().user > 0 for worker in job.children()):
             assert process.poll() is None
             time.sleep(0.005)
         process.kill()
