@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from werkzeug.exceptions import BadRequest, Conflict, HTTPException, NotFound, ServiceUnavailable
 
 from rigd.errors import RigdError
+from rigd.products.events import read_events
 from rigd.products.report import write_report
 from rigd.settings import Settings
 from rigd.store.coverage import recorded_span
@@ -54,10 +55,11 @@ def create_app(settings: Settings, guard: Guard, config: Path | None = None) -> 
 
 
 def warm_up(app: Flask) -> None:
-    """Compile the templates and draw a report, so that the first visitor does not wait for it."""
+    """Compile the templates, list the events and draw a report, to spare the first visitor."""
     for name in app.jinja_env.list_templates():
         app.jinja_env.get_template(name)
     with app.app_context(), suppress(RigdError), site().turn() as database:
+        read_events(database, site().settings)
         with database.read() as connection:
             recorded = recorded_span(connection)
         if recorded:

@@ -98,7 +98,7 @@ def _is_loopback(name: str) -> bool:
 
 def _digest(password: str) -> bytes:
     """All are of one length, so comparing them does not give the password's away."""
-    return sha256(unicodedata.normalize("NFC", password).encode()).digest()
+    return sha256(unicodedata.normalize("NFKC", password).encode()).digest()
 
 
 def _read_password(path: Path) -> str:
