@@ -18,7 +18,7 @@ RADIUS, SCATTER = 3, 4
 DOWN = np.array([0.0, 1.0, 0.0])
 
 
-def beads(centres_mm: Array, radius_mm: float, scatter: float = 1.0) -> Body:
+def beads(centres_mm: Array, radius_mm: float | Array, scatter: float = 1.0) -> Body:
     body = np.empty((len(centres_mm), 5), np.float32)
     body[:, :3], body[:, RADIUS], body[:, SCATTER] = centres_mm, radius_mm, scatter
     return body
@@ -50,11 +50,11 @@ def centred(body: Body) -> Body:
 
 def resized(body: Body, size_mm: float) -> Body:
     """Scaled to that maximum dimension, as found by walking to the furthest bead three times."""
-    end = body[0, :3]
+    end = body[0]
     for _ in range(3):
-        distances_mm = np.linalg.norm(body[:, :3] - end, axis=1)
-        end = body[distances_mm.argmax(), :3]
-    return scaled(body, size_mm / (distances_mm.max() + 2 * body[:, RADIUS].mean()))
+        spans_mm = np.linalg.norm(body[:, :3] - end[:3], axis=1) + body[:, RADIUS] + end[RADIUS]
+        end = body[spans_mm.argmax()]
+    return scaled(body, size_mm / spans_mm.max())
 
 
 def scaled(body: Body, factor: float) -> Body:
@@ -79,15 +79,22 @@ def rimed(
     axes = np.stack([across, np.cross(sources, across), sources], axis=1).astype(np.float32)
     grown = np.concatenate([body, beads(np.zeros((count, 3)), radius_mm)])
     columns = np.ascontiguousarray(grown.T)
-    _deposit(columns, len(body), axes, np.float32(spacing), int(rng.integers(2**31)))
+    targets = np.cumsum(np.square(grown[:, RADIUS] + radius_mm, dtype=np.float64))
+    _deposit(columns, axes, targets, np.float32(spacing), rng)
     return np.ascontiguousarray(columns.T)
 
 
 @compiled
-def _deposit(columns: Body, first: int, axes: Body, spacing: np.float32, seed: int) -> None:
-    np.random.seed(seed)  # noqa: NPY002 - Numba's own generator, not NumPy's
+def _deposit(
+    columns: Body, axes: Body, targets: Array, spacing: np.float32, rng: Generator
+) -> None:
+    """Place the last beads, one for each set of axes: two across its flight, and one along it.
+
+    `targets` is the running total of the beads' cross-sections.
+    """
     x, y, z, radius = columns[0], columns[1], columns[2], columns[RADIUS]
     u, v, w = np.empty_like(x), np.empty_like(x), np.empty_like(x)
+    first = len(x) - len(axes)
     for new in range(first, len(x)):
         a, b, c = axes[new - first]
         for i in range(new):
@@ -95,22 +102,24 @@ def _deposit(columns: Body, first: int, axes: Body, spacing: np.float32, seed: i
             v[i] = b[0] * x[i] + b[1] * y[i] + b[2] * z[i]
             w[i] = c[0] * x[i] + c[1] * y[i] + c[2] * z[i]
         while True:
-            # Aim near any bead, and keep one shot in as many as it has beads in its way: that
+            # Aim at any bead, and keep one shot in as many as it has beads in its way: that
             # spreads the droplets evenly over the silhouette, with no shots wasted on the gaps.
-            aim = np.random.randint(new)  # noqa: NPY002
-            off = spacing * (radius[aim] + radius[new]) * np.sqrt(np.random.random())  # noqa: NPY002
+            aim, target = 0, rng.random() * targets[new - 1]
+            for i in range(new):
+                aim += targets[i] < target
+            off = spacing * (radius[aim] + radius[new]) * np.sqrt(rng.random())
             shot_u, shot_v = np.float32(u[aim] + off), v[aim]
             in_way = 0
             for i in range(new):
                 reach = spacing * (radius[i] + radius[new])
-                in_way += (u[i] - shot_u) ** 2 + (v[i] - shot_v) ** 2 <= reach**2
-            if in_way and np.random.random() * in_way < 1:  # noqa: NPY002
+                in_way += (u[i] - shot_u) ** 2 + (v[i] - shot_v) ** 2 < reach**2
+            if in_way and rng.random() * in_way < 1:
                 break
-        stop = -np.inf
+        stop = w[aim]
         for i in range(new):
             reach = spacing * (radius[i] + radius[new])
             depth = reach**2 - (u[i] - shot_u) ** 2 - (v[i] - shot_v) ** 2
-            if depth >= 0:
+            if depth > 0:
                 stop = max(stop, w[i] + np.sqrt(depth))
         for axis in range(3):
             columns[axis, new] = a[axis] * shot_u + b[axis] * shot_v + c[axis] * stop

@@ -21,8 +21,9 @@ class Light:
     brightness: float = 200  # grey level of thick rime that faces the lamp
     direction: tuple[float, float, float] = (0.5, -0.2, 0.84)  # to the lamp; z is to the camera
     diffuse: float = 0.6  # share that reaches every side, having scattered inside the ice
-    half_bright_mm: float = 0.06  # the thickness of rime that returns half the light
+    half_bright_mm: float = 0.035  # the thickness of rime that returns half the light
     blur_px: float = 0.6  # the lens's Gaussian σ
+    smear_px: float = 0  # how far the particle falls while the shutter is open
 
 
 class Picture(NamedTuple):
@@ -37,16 +38,17 @@ def photograph(body: Body, x: float, y: float, pixel_mm: float, light: Light) ->
     spheres = scaled(body, 1 / pixel_mm)
     spheres[:, 0] += x
     spheres[:, 1] += y
-    margin = float(spheres[:, RADIUS].max()) + 3 * light.blur_px + 1
-    left, top = (math.floor(spheres[:, axis].min() - margin) for axis in (0, 1))
-    right, bottom = (math.ceil(spheres[:, axis].max() + margin) for axis in (0, 1))
+    blur_down_px = math.hypot(light.blur_px, light.smear_px / math.sqrt(12))
+    reach = spheres[:, RADIUS] + (3 * blur_down_px + 1)
+    left, top = (math.floor((spheres[:, axis] - reach).min()) for axis in (0, 1))
+    right, bottom = (math.ceil((spheres[:, axis] + reach).max()) for axis in (0, 1))
     spheres[:, 0] -= left
     spheres[:, 1] -= top
     spheres[:, :SCATTER] *= _SAMPLES
     half_bright = light.half_bright_mm / pixel_mm * _SAMPLES
     coverage, returned, height = _project(spheres, bottom - top, right - left, half_bright)
     grey = light.brightness * returned * _shading(coverage, height, light, pixel_mm)
-    return Picture(left, top, _blurred(grey, light.blur_px), coverage)
+    return Picture(left, top, _blurred(grey, light.blur_px, blur_down_px), coverage)
 
 
 @compiled
@@ -79,8 +81,8 @@ def _project(spheres: Body, rows: int, columns: int, half_bright: float) -> Plan
 def _shading(coverage: Plane, height: Plane, light: Light, pixel_mm: float) -> Plane:
     """Slopes that face the lamp are brighter, and hollows darker."""
     near, wide = (
-        _blurred(height, sigma_px) / (_blurred(coverage, sigma_px) + 1e-6)
-        for sigma_px in (0.1 / pixel_mm, 0.3 / pixel_mm)
+        _blurred(height, sigma, sigma) / (_blurred(coverage, sigma, sigma) + 1e-6)
+        for sigma in (0.1 / pixel_mm, 0.3 / pixel_mm)
     )
     slope_x, slope_y = (cv2.Sobel(near, -1, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
     to_x, to_y, to_z = light.direction
@@ -90,7 +92,9 @@ def _shading(coverage: Plane, height: Plane, light: Light, pixel_mm: float) -> P
     return np.asarray(lit * (0.7 + 0.3 / (1 + 3 * hollow_mm)), np.float32)
 
 
-def _blurred(plane: Plane, sigma_px: float) -> Plane:
-    size = 2 * math.ceil(3 * sigma_px) + 1
-    blurred = cv2.GaussianBlur(plane, (size, size), sigma_px, borderType=cv2.BORDER_CONSTANT)
+def _blurred(plane: Plane, across_px: float, down_px: float) -> Plane:
+    across, down = (
+        cv2.getGaussianKernel(2 * math.ceil(3 * px) + 1, px) for px in (across_px, down_px)
+    )
+    blurred = cv2.sepFilter2D(plane, -1, across, down, borderType=cv2.BORDER_CONSTANT)
     return np.asarray(blurred, np.float32)

@@ -7,14 +7,15 @@ from numpy.random import Generator
 
 from rigd.labels import GRAUPEL, LABELS, SNOWFLAKE
 from rigd.records import Image
-from rigd.simulation import beads
-from rigd.simulation.beads import Body
+from rigd.simulation.beads import rotation
 from rigd.simulation.growth import grow, log_uniform
 from rigd.simulation.optics import Light, photograph
 
 PIXEL_MM = 0.1
 
-_SIZES_MM = {SNOWFLAKE: (1.5, 14.0), GRAUPEL: (1.0, 8.0)}
+_SIZES_MM = {SNOWFLAKE: (1.8, 15.0), GRAUPEL: (1.2, 8.0)}
+# Powers of a uniform draw. Much real snow is heavily rimed, and that is where the classes meet.
+_RIMING_SKEW = {SNOWFLAKE: 0.5, GRAUPEL: 1.6}
 
 
 def specimens(count: int, seed: int, margin_px: int = 6) -> Iterator[tuple[str, Image]]:
@@ -22,19 +23,22 @@ def specimens(count: int, seed: int, margin_px: int = 6) -> Iterator[tuple[str, 
     for index in range(count):
         rng = np.random.default_rng([seed, index])
         label = LABELS[index % 2]
-        body = grow(label, log_uniform(rng, *_SIZES_MM[label]), rng)
-        yield label, _crop(body, rng, margin_px)
+        size_mm = log_uniform(rng, *_SIZES_MM[label])
+        body = grow(label, size_mm, rng.random() ** _RIMING_SKEW[label], rng)
+        picture = photograph(body, rng.random(), rng.random(), PIXEL_MM, _any_light(size_mm, rng))
+        grey = np.pad(picture.grey, margin_px)
+        ground = rng.normal(rng.uniform(0, 15), rng.uniform(0.3, 2.5), grey.shape)
+        yield label, np.rint(grey + ground).clip(0, 255).astype(np.uint8)
 
 
-def _crop(body: Body, rng: Generator, margin_px: int) -> Image:
-    lamp = beads.rotation(rng.normal(0, 0.6, 3))[2]
-    light = Light(
-        brightness=log_uniform(rng, 80, 450),
-        direction=(lamp[0], lamp[1], lamp[2]),
-        diffuse=rng.uniform(0.4, 0.85),
+def _any_light(size_mm: float, rng: Generator) -> Light:
+    to_x, to_y, to_z = rotation(rng.normal(0, 0.6, 3))[2]
+    return Light(
+        brightness=log_uniform(rng, 100, 450),
+        direction=(to_x, to_y, to_z),
+        diffuse=rng.uniform(0.3, 0.85),
         half_bright_mm=log_uniform(rng, 0.02, 0.2),
-        blur_px=log_uniform(rng, 0.4, 1.8),
+        # Past a tenth of the particle's size, blur leaves nothing to learn from.
+        blur_px=log_uniform(rng, 0.4, min(0.1 * size_mm / PIXEL_MM, 2.4)),
+        smear_px=rng.uniform(0, 3),
     )
-    grey = np.pad(photograph(body, rng.random(), rng.random(), PIXEL_MM, light).grey, margin_px)
-    ground = rng.normal(rng.uniform(0, 15), rng.uniform(0.3, 2.5), grey.shape)
-    return np.asarray(np.rint(grey + ground).clip(0, 255), np.uint8)

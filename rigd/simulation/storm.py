@@ -26,6 +26,11 @@ _SPEED_SCATTER = 0.12  # σ of the logarithm of speed about the law
 _DRIFT_M_S = 0.03  # σ of a particle's sideways speed about the wind
 _FLUTTER_MM = {SNOWFLAKE: 1.5, GRAUPEL: 0.3}  # the widest swing about a straight path
 _SPIN_RAD_S = {SNOWFLAKE: 2.0, GRAUPEL: 4.0}  # σ about each axis
+_RIMING = {
+    SNOWFLAKE: (0.3, 0.45),
+    GRAUPEL: (0.95, 1),
+}  # clear cases, so that the true class is plain
+_EXPOSURE_S = 1e-4
 _SIZE_STEP = 1.5  # bodies are grown at sizes this far apart, and scaled in between
 _BODIES_PER_SIZE = 8
 
@@ -55,7 +60,7 @@ class Storm:
     start_us: int = 1_800_000_000 * SECOND_US  # 2027-01-15T08:00:00Z
     particles_per_frame: float = 10  # the mean number whose centre is in the frame
     graupel_share: float = 0.3  # of those in the air; more of those that fall through
-    snowflake_sizes: Sizes = Sizes(2, 12, 2.0)
+    snowflake_sizes: Sizes = Sizes(2.5, 12, 2.0)
     graupel_sizes: Sizes = Sizes(1.5, 5, 1.0)
     wind_m_s: float = 0  # towards the right
     gain: float = 1  # 0.3 is dim, and 2 saturates most particles
@@ -151,7 +156,8 @@ def _snowfall(storm: Storm) -> Iterator[list[_Faller]]:
     @cache
     def grown(label: str, step: int, variant: int) -> Body:
         key = [storm.seed, 2, LABELS.index(label), step % 256, variant]
-        return grow(label, _SIZE_STEP**step, np.random.default_rng(key))
+        chance = np.random.default_rng(key)
+        return grow(label, _SIZE_STEP**step, chance.uniform(*_RIMING[label]), chance)
 
     numbers = itertools.count()
     fallers: list[_Faller] = []
@@ -190,7 +196,11 @@ def _faller(
     body = beads.scaled(
         beads.turned(body, beads.any_rotation(rng)), flight.size_mm / _SIZE_STEP**step
     )
-    light = Light(storm.gain * rng.uniform(160, 250), blur_px=rng.uniform(*storm.blur_px))
+    light = Light(
+        brightness=storm.gain * rng.uniform(160, 250),
+        blur_px=rng.uniform(*storm.blur_px),
+        smear_px=flight.velocity_px_s[1] * _EXPOSURE_S,
+    )
     spin = rng.normal(0, _SPIN_RAD_S[flight.label], 3)
     amplitude_px = rng.uniform(0, _FLUTTER_MM[flight.label]) / storm.pixel_mm
     flutter = amplitude_px, math.tau * rng.uniform(2, 5), rng.uniform(0, math.tau)
