@@ -92,7 +92,7 @@ def _fit_neighbours(
             f"k = {recipe.k} is too many for {len(points)} training examples:"
             " give a smaller --k, or label more"
         )
-    choices = [recipe.k] if recipe.k else [k for k in K_CHOICES if k <= max(3, len(points) / 3)]
+    choices = [recipe.k] if recipe.k else _sensible_ks(is_graupel)
     examples = points.astype(np.float32)
     trials, truth = [], []
     for train, test in splits(folds, is_graupel):
@@ -105,6 +105,15 @@ def _fit_neighbours(
     results = [_calibrate(log_odds, np.concatenate(truth)) for log_odds in np.hstack(trials)]
     (_, calibration), k = min(zip(results, choices, strict=True))
     return Neighbours(examples, is_graupel, k), calibration
+
+
+def _sensible_ks(is_graupel: Truth) -> list[int]:
+    """Trials on a few hundred examples are too noisy to be trusted with every k.
+
+    Past half the rarer class, neighbours come from across the boundary. Far below, votes are luck.
+    """
+    most = max(np.bincount(is_graupel).min() / 2, K_CHOICES[0])
+    return [k for k in K_CHOICES if min(most / 2, 15) <= k <= most]
 
 
 def _fit_network(

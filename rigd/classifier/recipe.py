@@ -13,7 +13,7 @@ class Recipe:
     descriptors: tuple[str, ...] = DEFAULT_DESCRIPTORS
     standardise: bool = True  # the 2012 paper does not
     pca_share: float | None = None  # of the variance, to keep
-    learn_metric: bool = False
+    learn_metric: bool = True
     classifier: Literal["knn", "network"] = "knn"
     k: int | None = None  # None: search for it
     hidden_nodes: int = 10

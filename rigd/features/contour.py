@@ -10,11 +10,10 @@ from rigd.compiled import compiled
 Plane = NDArray[np.float32]
 Segments = NDArray[np.float32]  # four rows: x and y of each one's start, then of its end
 
-SHAPE_VALUES = 11
-_DIRECTIONS = (
-    32  # in which the convex hull is gauged; a multiple of 4, so that turns change nothing
-)
-_HARMONICS = 12
+_DIRECTIONS = 32  # in which the hull is gauged; a multiple of 4, so that turns change nothing
+_STEP = math.tau / _DIRECTIONS
+_COS = np.cos(_STEP * np.arange(_DIRECTIONS)).astype(np.float32)
+_SIN = np.sin(_STEP * np.arange(_DIRECTIONS)).astype(np.float32)
 
 
 @compiled
@@ -54,64 +53,97 @@ def trace(light: Plane, level: float) -> Segments:
 
 
 @compiled
-def shape(segments: Segments, values: NDArray[np.float32]) -> None:
-    """Fill `values` with SHAPE_VALUES measures, none of which depends on position or attitude."""
+def area_and_centre(segments: Segments) -> tuple[float, float, float]:
+    """By the shoelace formula, which takes holes off by itself."""
     x0, y0, x1, y1 = segments[0], segments[1], segments[2], segments[3]
-    count = len(x0)
-    area = centre_x = centre_y = perimeter = 0.0
-    for i in range(count):
+    area = sum_x = sum_y = 1e-9
+    for i in range(len(x0)):
         triangle = (x0[i] * y1[i] - x1[i] * y0[i]) / 2
         area += triangle
-        centre_x += triangle * (x0[i] + x1[i]) / 3
-        centre_y += triangle * (y0[i] + y1[i]) / 3
-        perimeter += math.hypot(x1[i] - x0[i], y1[i] - y0[i])
-    if area < 0.1:
-        values[:] = 0
-        return
-    centre_x, centre_y = centre_x / area, centre_y / area
-    radius = math.sqrt(area / math.pi)
+        sum_x += triangle * (x0[i] + x1[i]) / 3
+        sum_y += triangle * (y0[i] + y1[i]) / 3
+    return area, sum_x / area, sum_y / area
 
-    xx = xy = yy = furthest = 0.0
-    nearest = np.inf
-    harmonics = np.zeros(_HARMONICS + 1, np.complex128)
-    for i in range(count):
-        ax, ay, bx, by = x0[i] - centre_x, y0[i] - centre_y, x1[i] - centre_x, y1[i] - centre_y
+
+@compiled
+def hull_area(segments: Segments) -> float:
+    """Of the tightest convex polygon whose sides face in _DIRECTIONS even directions."""
+    reach = np.full(_DIRECTIONS, -np.inf, np.float32)
+    for i in range(segments.shape[1]):
+        for side in range(_DIRECTIONS):
+            along = segments[0, i] * _COS[side] + segments[1, i] * _SIN[side]
+            reach[side] = along if along > reach[side] else reach[side]
+    area = 0.0
+    for side in range(_DIRECTIONS):
+        length = reach[side - 2] + reach[side] - 2 * math.cos(_STEP) * reach[side - 1]
+        area += length / math.sin(_STEP) * reach[side - 1] / 2
+    return area
+
+
+@compiled
+def clearance(segments: Segments, x: float, y: float) -> float:
+    """The distance from a point to the outline."""
+    least = np.inf
+    for i in range(segments.shape[1]):
+        least = min(least, (segments[0, i] - x) ** 2 + (segments[1, i] - y) ** 2)
+    return math.sqrt(least)
+
+
+@compiled
+def inscribed_circle(light: Plane, level: float, segments: Segments) -> tuple[float, float, float]:
+    """Radius and centre of the largest circle inside the outline, to an eighth of a pixel."""
+    radius = x = y = 0.0
+    for row in range(light.shape[0]):
+        column = 0
+        while column < light.shape[1]:
+            skip = 0
+            if light[row, column] > level:
+                here = clearance(segments, float(column), float(row))
+                if here > radius:
+                    radius, x, y = here, float(column), float(row)
+                skip = int(radius - here)  # clearance grows by at most a pixel a pixel
+            column += 1 + skip
+    for step in (0.5, 0.25, 0.125):
+        from_x, from_y = x, y
+        for down in range(-1, 2):
+            for across in range(-1, 2):
+                here = clearance(segments, from_x + step * across, from_y + step * down)
+                if here > radius:
+                    radius, x, y = here, from_x + step * across, from_y + step * down
+    return radius, x, y
+
+
+@compiled
+def about_centre(segments: Segments) -> tuple[float, float, float, float, float, float]:
+    """How the outline departs from a circle of its own area, all 0 for a circle.
+
+    The spread of its radius, its furthest reach, the log axis ratio of its ellipse of inertia,
+    how much larger that ellipse is, and the strength of three lobes, and of four or five.
+    """
+    area, x, y = area_and_centre(segments)
+    xx = xy = yy = furthest = length = sum_r = sum_rr = 0.0
+    three = four = five = 0j
+    for i in range(segments.shape[1]):
+        ax, ay = segments[0, i] - x, segments[1, i] - y
+        bx, by = segments[2, i] - x, segments[3, i] - y
         share = (ax * by - bx * ay) / 2 / area
         xx += share * (ax * ax + ax * bx + bx * bx) / 6
         yy += share * (ay * ay + ay * by + by * by) / 6
         xy += share * (2 * ax * ay + ax * by + bx * ay + 2 * bx * by) / 12
-        distance = math.sqrt((ax + bx) ** 2 + (ay + by) ** 2) / 2 + 1e-9
-        nearest, furthest = min(nearest, distance), max(furthest, distance)
-        turn, term = complex(ax + bx, ay + by) * (0.5 / distance), complex(share)
-        for order in range(1, _HARMONICS + 1):
-            term *= turn
-            harmonics[order] += term
-    stretch = math.hypot(xx - yy, 2 * xy)
+        r = math.sqrt((ax + bx) ** 2 + (ay + by) ** 2) / 2 + 1e-9
+        piece = math.sqrt((ax - bx) ** 2 + (ay - by) ** 2)
+        length, sum_r, sum_rr = length + piece, sum_r + piece * r, sum_rr + piece * r * r
+        furthest = max(furthest, r)
+        turn = complex(ax + bx, ay + by) * (0.5 / r)
+        term = share * turn * turn * turn
+        three, four, five = three + term, four + term * turn, five + term * turn * turn
+    stretch = math.sqrt((xx - yy) ** 2 + 4 * xy**2)
     major, minor = (xx + yy + stretch) / 2, max(xx + yy - stretch, 1e-6) / 2
-
-    reach = np.empty(_DIRECTIONS)
-    for direction in range(_DIRECTIONS):
-        angle = 2 * math.pi * direction / _DIRECTIONS
-        cos, sin, most = math.cos(angle), math.sin(angle), -np.inf
-        for i in range(count):
-            most = max(most, x0[i] * cos + y0[i] * sin)
-        reach[direction] = most - centre_x * cos - centre_y * sin
-    step = 2 * math.pi / _DIRECTIONS
-    hull_area = hull_perimeter = 0.0
-    for i in range(_DIRECTIONS):
-        side = (reach[i - 2] + reach[i] - 2 * reach[i - 1] * math.cos(step)) / math.sin(step)
-        hull_area += side * reach[i - 1] / 2
-        hull_perimeter += side
-
-    power = harmonics.real**2 + harmonics.imag**2
-    values[0] = math.log(radius)
-    values[1] = math.log(major / minor) / 2
-    values[2] = math.log(max(4 * math.pi * math.sqrt(major * minor) / area - 1, 0) + 0.005)
-    values[3] = math.log(max(hull_area / area - 1, 0) + 0.03)
-    values[4] = math.log(max(perimeter / hull_perimeter - 1, -0.01) + 0.04)
-    values[5] = nearest / radius
-    values[6] = math.log(furthest / radius)
-    values[7] = math.log(math.sqrt(power[3]) + 0.03)
-    values[8] = math.log(math.sqrt(power[4] + power[5]) + 0.03)
-    values[9] = math.log(math.sqrt(power[6] + power[7] + power[8]) + 0.03)
-    values[10] = math.log(math.sqrt(power[9] + power[10] + power[11] + power[12]) + 0.03)
+    return (
+        math.sqrt(max(sum_rr * length / sum_r**2 - 1, 0)),
+        furthest / math.sqrt(area / math.pi) - 1,
+        math.log(major / minor) / 2,
+        4 * math.pi * math.sqrt(major * minor) / area - 1,
+        abs(three),
+        math.hypot(abs(four), abs(five)),
+    )

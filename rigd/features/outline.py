@@ -1,4 +1,9 @@
-"""The default descriptor: the shape of a particle's outline, and how even its face is."""
+"""The default descriptor: how nearly a particle is one solid ball.
+
+Graupel is a single lump of rime, however spiky its surface. A snowflake is flat, or made of
+parts. So most of the values describe the particle's body: its outline with the fine detail
+smoothed away. None depends on gain, or on which way up the particle is.
+"""
 
 import math
 
@@ -6,83 +11,96 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.compiled import compiled
-from rigd.features.contour import SHAPE_VALUES, Plane, shape, trace
+from rigd.features.contour import (
+    Plane,
+    about_centre,
+    area_and_centre,
+    clearance,
+    hull_area,
+    inscribed_circle,
+    trace,
+)
+from rigd.features.silhouette import CEILING, body_of, count_and_median, smoothed
 from rigd.records import Cutout, Image
 
-_LEVELS = (0.35, 0.7)  # of the particle's own median brightness, so that gain changes nothing
+# The measures have long tails, so the descriptor holds the logarithm of each plus its floor: the
+# amount below which differences mean nothing. All but the first and last are near 0 for a disc.
+FLOORS = {
+    "radius_px": 1.0,  # of a disc of the same area
+    "beyond_inscribed_circle": 0.05,
+    "radius_spread": 0.03,
+    "furthest_reach": 0.08,
+    "elongation": 0.15,
+    "unlike_ellipse": 0.005,
+    "three_lobes": 0.05,
+    "more_lobes": 0.04,
+    "body_hollows": 0.01,
+    "beyond_core": 0.05,  # from here on, measures of the detail
+    "fine_hollows": 0.04,
+    "extra_edges": 0.2,
+    "sideways_edges": 0.03,
+    "edge_slope": 0.02,
+}
+_FLOORS = np.array(list(FLOORS.values()))
+_BODY_BLUR = 0.1  # σ, as a share of the radius
+_BODY_LEVEL, _DETAIL_LEVEL = 0.5, 0.55
+_LEAST_AREA = 0.1
 
 
 def outline(cutout: Cutout) -> NDArray[np.float32]:
-    return _outline(cutout.light, cutout.mask)
+    """One value for each of FLOORS."""
+    measures = np.array(_measures(cutout.light, cutout.mask))
+    return np.asarray(np.log(np.maximum(measures, 0) + _FLOORS), np.float32)
 
 
 @compiled
-def _outline(light: Image, mask: Image) -> NDArray[np.float32]:
-    values = np.zeros(len(_LEVELS) * SHAPE_VALUES + 4, np.float32)
-    smooth = _smoothed(light)
-    brightness = _median(light, mask)
-    for i in range(len(_LEVELS)):
-        shape(trace(smooth, _LEVELS[i] * brightness), values[i * SHAPE_VALUES :][:SHAPE_VALUES])
-    _face(light, smooth, mask, brightness, values[-4:])
-    return values
+def _measures(light: Image, mask: Image) -> tuple[float, ...]:
+    pixel_count, brightness = count_and_median(light, mask)
+    radius_px = math.sqrt(pixel_count / math.pi)
+    step_px = max(_BODY_BLUR * radius_px, 0.5)
+    body, detail = body_of(light, brightness, step_px), smoothed(light, brightness)
+    coarse, fine = trace(body, _BODY_LEVEL), trace(detail, _DETAIL_LEVEL)
+    body_area, _, _ = area_and_centre(coarse)
+    fine_area, x, y = area_and_centre(fine)
+    if min(body_area, fine_area, pixel_count) < _LEAST_AREA:  # a wisp: as unlike a ball as can be
+        return radius_px, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0
+
+    inscribed, core_x, core_y = inscribed_circle(body, _BODY_LEVEL, coarse)
+    core_x = (core_x - (body.shape[1] - 1) / 2) * step_px + (light.shape[1] - 1) / 2
+    core_y = (core_y - (body.shape[0] - 1) / 2) * step_px + (light.shape[0] - 1) / 2
+    spread, reach, elongation, unlike_ellipse, three_lobes, more_lobes = about_centre(coarse)
+    edges, inward, slope = _edges(detail, x, y)
+    return (
+        radius_px,
+        1 - inscribed / math.sqrt(body_area / math.pi),
+        spread,
+        reach,
+        elongation,
+        unlike_ellipse,
+        three_lobes,
+        more_lobes,
+        hull_area(coarse) / body_area - 1,
+        1 - clearance(fine, core_x, core_y) / math.sqrt(fine_area / math.pi),
+        hull_area(fine) / fine_area - 1,
+        edges / (CEILING * math.tau * radius_px) - 1,
+        1 - inward / edges,
+        slope,
+    )
 
 
 @compiled
-def _smoothed(light: Image) -> Plane:
-    rows, columns = light.shape
-    smooth = np.zeros((rows, columns), np.float32)
-    for y in range(1, rows - 1):
-        above, here, below = light[y - 1], light[y], light[y + 1]
-        for x in range(1, columns - 1):
-            sides = above[x] + below[x] + here[x - 1] + here[x + 1]
-            corners = above[x - 1] + above[x + 1] + below[x - 1] + below[x + 1]
-            smooth[y, x] = np.float32(np.int32(4 * here[x] + 2 * sides + corners)) / 16
-    return smooth
-
-
-@compiled
-def _median(light: Image, mask: Image) -> float:
-    counts = np.zeros(256, np.int64)
-    total = 0
-    for y in range(light.shape[0]):
-        for x in range(light.shape[1]):
-            if mask[y, x]:
-                counts[light[y, x]] += 1
-                total += 1
-    seen = 0
-    for level in range(1, 256):
-        seen += counts[level]
-        if 2 * seen >= total:
-            return float(level)
-    return 1.0
-
-
-@compiled
-def _face(
-    light: Image, smooth: Plane, mask: Image, brightness: float, values: NDArray[np.float32]
-) -> None:
-    rows, columns = light.shape
-    inner = rim = 0
-    fine = coarse = spread = slope = 0.0
-    for y in range(2, rows - 2):
-        for x in range(2, columns - 2):
-            if not mask[y, x]:
-                continue
-            here = smooth[y, x]
-            if mask[y - 2, x] & mask[y + 2, x] & mask[y, x - 2] & mask[y, x + 2]:
-                inner += 1
-                fine += abs(light[y, x] - here)
-                across = smooth[y, x - 2] + smooth[y, x + 2] - 2 * here
-                down = smooth[y - 2, x] + smooth[y + 2, x] - 2 * here
-                coarse += max(across, 0) + max(down, 0)
-                spread += abs(here - brightness)
-            elif not (mask[y - 1, x] & mask[y + 1, x] & mask[y, x - 1] & mask[y, x + 1]):
-                rim += 1
-                across = smooth[y, x + 1] - smooth[y, x - 1]
-                down = smooth[y + 1, x] - smooth[y - 1, x]
-                slope += math.sqrt(across**2 + down**2) / 2
-    total = max(inner, 1) * brightness
-    values[0] = math.log(fine / total + 0.01)
-    values[1] = math.log(coarse / total + 0.02)
-    values[2] = math.log(spread / total + 0.05)
-    values[3] = math.log(slope / (max(rim, 1) * brightness) + 0.02)
+def _edges(detail: Plane, centre_x: float, centre_y: float) -> tuple[float, float, float]:
+    """The sum of all slopes, the part of it that climbs towards the centre, and a typical slope."""
+    total = inward = squares = np.float32(1e-6)
+    for y in range(detail.shape[0] - 2):
+        to_y = np.float32(centre_y - y - 1)
+        for x in range(detail.shape[1] - 2):
+            to_x = np.float32(centre_x - 1) - np.float32(x)
+            across = detail[y + 1, x + 2] - detail[y + 1, x]
+            down = detail[y + 2, x + 1] - detail[y, x + 1]
+            square = across * across + down * down
+            squares += square
+            total += np.sqrt(square)
+            distance = np.sqrt(to_x * to_x + to_y * to_y + np.float32(0.25))
+            inward += (across * to_x + down * to_y) / distance
+    return float(total) / 2, float(inward) / 2, float(squares / total) / 2

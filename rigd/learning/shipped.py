@@ -10,27 +10,30 @@ from rigd.classifier.fitting import fit
 from rigd.classifier.model import Model, save_model
 from rigd.classifier.recipe import Recipe
 from rigd.features.table import describe
-from rigd.labels import GRAUPEL
+from rigd.labels import GRAUPEL, LABELS
 from rigd.simulation.specimens import PIXEL_MM, specimens
 from rigd.vision.isolate import isolate
 
-SEED = 0
-CROPS = 3000
+CROPS = 10_000
+K = 95  # as good as fewer on rendered crops, and steadier when a crop is turned
+CAUTION = 0.75  # on the log odds: real snow holds surprises that rendered snow does not
 
 
-def build(crops: int = CROPS, seed: int = SEED) -> Model:
+def build(crops: int = CROPS, seed: int = 0) -> Model:
     """Each crop is measured by the code that measures a camera's."""
-    measured = [(label, isolate(image)) for label, image in specimens(crops, seed)]
-    cutouts = [particle.cutout for _, particle in measured if particle]
-    is_graupel = np.array([label == GRAUPEL for label, particle in measured if particle])
-    recipe = Recipe(learn_metric=True, seed=seed)
-    model = fit(describe(cutouts, recipe.descriptors), is_graupel, recipe, PIXEL_MM)
-    return replace(model, card={**model.card, "source": f"{crops} rendered crops, seed {seed}"})
+    found = [(label, one) for label, image in specimens(crops, seed) if (one := isolate(image))]
+    labels = [label for label, _ in found]
+    recipe = Recipe(k=K, seed=seed)
+    vectors = describe([particle.cutout for _, particle in found], recipe.descriptors)
+    model = fit(vectors, np.equal(labels, GRAUPEL), recipe, PIXEL_MM)
+    counts = {label: labels.count(label) for label in LABELS}
+    card = {**model.card, "trained_on": {"source": "rendered", **counts}}
+    return replace(model, calibration=CAUTION * model.calibration, card=card)
 
 
-def main(file: Path) -> None:
+def main(file: Path, seed: int = 0) -> None:
     """Write the shipped model to FILE."""
-    save_model(build(), file)
+    save_model(build(seed=seed), file)
 
 
 if __name__ == "__main__":
