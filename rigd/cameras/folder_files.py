@@ -97,7 +97,7 @@ class Scanner:
                 if status.st_ctime_ns < since_ns or not is_image(entry.name) or entry.is_dir():
                     continue
                 file = File.of(entry.name, status)
-                if (time_us := file.time_us) <= too_new_us and self._is_new(file):
+                if (time_us := file.time_us()) <= too_new_us and self._is_new(file):
                     self._found.append((time_us, file))
                 if len(self._found) >= 2 * FOUND_AT_MOST:
                     self._found = sorted(self._found)[:FOUND_AT_MOST]
