@@ -38,7 +38,7 @@ def test_train_evaluate_and_keep_the_better_model(rigd, crops, own_crops, tmp_pa
     good = model.read_bytes()
     for path in sorted(own_crops.rglob("*.png"))[::2]:  # new pictures, so that both are judged
         cv2.imwrite(path, cv2.imread(path)[::-1] // 3)
-    worse = ("train", own_crops, "--out", model, "--features", "fof_f", "--k", 30)
+    worse = ("train", own_crops, "--out", model, "--features", "fof_f", "--k", 30, "--raw")
     assert "--force" in rigd.refusal(*worse)
     assert model.read_bytes() == good
     run(*worse, "--force")
