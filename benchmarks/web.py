@@ -81,6 +81,8 @@ def _live(browser: Browser, folder: Path) -> Figure:
     with Rig(folder, camera) as rig, Server("--config", rig.config) as server:
         rig.stores_more(60)
         now, review = browser.new_page(**DESK), browser.new_page(**DESK)
+        start = rig.health
+        time.sleep(LIVE_S)  # shows whether something else on the machine costs frames
         before = rig.health
         cpu_before_s, began_s = cpu_s(server.process.pid), time.monotonic()
         now.goto(server.url)
@@ -95,7 +97,8 @@ def _live(browser: Browser, folder: Path) -> Figure:
     dropped = after.dropped - before.dropped
     return Figure(
         "Page: Now open and a label a second, beside 30 fps of 50 particles",
-        f"{dropped} dropped of {after.analysed - before.analysed + dropped:,};"
+        f"{dropped} dropped of {after.analysed - before.analysed + dropped:,}"
+        f" ({before.dropped - start.dropped} with no page open);"
         f" `rigd web` takes {cores:.0%} of a core",
         "no drops",
         not dropped,
