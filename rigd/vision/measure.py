@@ -15,6 +15,7 @@ Extent = tuple[int, int, int, int]  # left, top, and one past right and bottom
 # Blur leaves an edge at half the brightness behind it, and a rim of ice is a little dimmer than
 # the particle as a whole. So the outline follows each particle's brightness, not the lamps'.
 EDGE_SHARE = 0.47
+THIN_EDGE_SHARE = 0.15  # more for thin branches, which blur leaves dimmer than their ice
 
 
 def measure(
@@ -34,7 +35,8 @@ def measure(
         return None
     # Blur rounds off the tips, the more so the wider the edge is than a perfect one's 2 px.
     edge_px = brightness / max(slope, 1)
-    max_dimension += min(max(0.3 * (edge_px - 2), 0), 1)
+    if pixel_count < 0.85 * math.pi / 4 * max_dimension**2:  # a disc has none
+        max_dimension += min(max(0.3 * (edge_px - 2), 0), 1)
     x, y = x + origin[0], y + origin[1]
     height, width = mask.shape
     return Particle(
@@ -67,14 +69,29 @@ def _edge_level(
     for _ in range(3):
         brightness = quantile(counts, edge, 256, 0.5)
         edge = max(math.ceil(brightness * EDGE_SHARE), faint * 2 // 3)
+    share = EDGE_SHARE + THIN_EDGE_SHARE * _thinness(light, labels, label, extent, edge)
     if brightness >= white - faint:
-        edge = math.ceil(brightness * _clipped_edge_share(counts, brightness))
-    return brightness, edge
+        share = min(share + _clipped_edge_share(counts, brightness), 0.95)
+    return brightness, max(math.ceil(brightness * share), faint * 2 // 3)
+
+
+@compiled
+def _thinness(light: Image, labels: Labels, label: int, extent: Extent, edge: int) -> float:
+    """From 0 for a disc of any size to 1 for branches two or three pixels wide."""
+    left, top, right, bottom = extent
+    area = crossings = 0
+    for y in range(top + 1, bottom):
+        for x in range(left + 1, right):
+            if labels[y, x] == label and light[y, x] >= edge:
+                area += 1
+                crossings += (light[y, x - 1] < edge) + (light[y - 1, x] < edge)
+    of_a_disc = 4 * math.sqrt(area / math.pi)
+    return min(max(crossings - of_a_disc, 0) / (0.3 * area + 1), 1)
 
 
 @compiled
 def _clipped_edge_share(counts: NDArray[np.int64], white: float) -> float:
-    """Where the outline of a saturated particle runs, as a share of white.
+    """How much higher the outline of a saturated particle runs, as a share of white.
 
     Its true brightness is hidden, but clipping makes the blurred edge lopsided: the dim half is
     as wide as the bright half at the point of saturation, and 1.4 times as wide at twice that.
@@ -86,9 +103,9 @@ def _clipped_edge_share(counts: NDArray[np.int64], white: float) -> float:
         middle += counts[level] * min(max(bands - 1, 0), 1)
         inner += counts[level] * min(max(bands - 2, 0), 1)
     if middle - inner < 1:
-        return EDGE_SHARE
+        return 0
     lopsided = (math.sqrt(outer) - math.sqrt(middle)) / (math.sqrt(middle) - math.sqrt(inner))
-    return min(EDGE_SHARE + 2.5 * max(lopsided - 1, 0) ** 2, 0.95)  # fits a Gaussian blur
+    return 0.7 * max(lopsided - 1, 0)  # fits a Gaussian blur
 
 
 @compiled
