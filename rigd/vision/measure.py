@@ -105,7 +105,7 @@ def _clipped_edge_share(counts: NDArray[np.int64], white: float) -> float:
     if middle - inner < 1:
         return 0
     lopsided = (math.sqrt(outer) - math.sqrt(middle)) / (math.sqrt(middle) - math.sqrt(inner))
-    return 0.7 * max(lopsided - 1, 0)  # fits a Gaussian blur
+    return 0.55 * max(lopsided - 1, 0)  # fits a Gaussian blur
 
 
 @compiled
