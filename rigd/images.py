@@ -11,7 +11,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import PIL._imaging
+import PIL.ExifTags
 import PIL.Image
+import PIL.ImageFile
 from numpy.typing import NDArray
 
 from rigd.errors import RigdError
@@ -53,17 +55,44 @@ def read_grey(path: Path) -> Grey:
     with decoding(path):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ImageError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB an image")
-        data = path.read_bytes() if path.is_file() else b""  # a pipe would never end
-        picture = PIL.Image.open(io.BytesIO(data), formats=_FORMATS)
-        check_size(*picture.size, path)
-        is_deep_colour = picture.mode.startswith("RGB") and ";16" in str(picture.tile)
-        if picture.format == "PNG":
-            picture.verify()  # decoding alone skips the checksums; verifying spends the object
-            picture = PIL.Image.open(io.BytesIO(data), formats=_FORMATS)
-        if is_deep_colour:  # Pillow would keep only the high bytes
-            grey = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH)
-            return np.asarray(grey, np.uint16)
-        return grey_of(picture)
+        if not path.is_file():  # a pipe would never end
+            raise EOFError
+        with path.open("rb") as file:
+            picture = PIL.Image.open(file, formats=_FORMATS)
+            check_size(*picture.size, path)
+            plain = _plain_rows(picture, file)
+            return _decoded(picture, file) if plain is None else plain
+
+
+def _plain_rows(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader) -> Image | None:
+    """Uncompressed 8-bit grey is read as it lies, ten times as fast as through a decoder."""
+    width, height = picture.size
+    match picture.mode, picture.tile:
+        case "L", [("raw", _, offset, "L")]:
+            stride, direction = width, 1
+        case "L", [("raw", _, offset, ("L", int(stride), int(direction)))] if stride < 2 * width:
+            stride = stride or width
+        case _:
+            return None
+    if picture.format == "TIFF" and picture.getexif().get(PIL.ExifTags.Base.Orientation, 1) != 1:
+        return None
+    rows = np.empty((height, stride), np.uint8)
+    file.seek(offset)
+    if file.readinto(rows.data) < rows.size:
+        raise EOFError
+    return np.ascontiguousarray(rows[::direction, :width])
+
+
+def _decoded(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader) -> Grey:
+    is_deep_colour = picture.mode.startswith("RGB") and ";16" in str(picture.tile)
+    if picture.format == "PNG":
+        picture.verify()  # decoding alone skips the checksums; verifying spends the object
+        picture = PIL.Image.open(file, formats=_FORMATS)
+    if is_deep_colour:  # Pillow would keep only the high bytes
+        file.seek(0)
+        grey = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH)
+        return np.asarray(grey, np.uint16)
+    return grey_of(picture)
 
 
 def grey_of(picture: PIL.Image.Image) -> Grey:

@@ -7,6 +7,7 @@ import PIL.Image
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 from rigd.images import ImageError, bit_depth_of, decode_image, is_image, read_image
 
@@ -90,3 +91,14 @@ def test_stored_crops_decode():
     assert np.array_equal(decode_image(cv2.imencode(".png", FLAKE)[1].tobytes()), FLAKE)
     with pytest.raises(ImageError):
         decode_image(b"")
+
+
+@given(arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=9)))
+@pytest.mark.parametrize("suffix", [".pgm", ".bmp", ".tif"])
+def test_uncompressed_grey_of_any_width_is_read_whole_or_refused(tmp_path_factory, suffix, pixels):
+    path = tmp_path_factory.mktemp("plain") / f"a{suffix}"
+    PIL.Image.fromarray(pixels).save(path)
+    assert np.array_equal(read_image(path), pixels)
+    path.write_bytes(path.read_bytes()[:-4])
+    with pytest.raises(ImageError):
+        read_image(path)

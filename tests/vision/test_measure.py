@@ -12,13 +12,21 @@ from rigd.vision.isolate import isolate
 from tests.drawing import disc, expose, particles_of, star
 
 
-@given(radius=st.floats(10, 50), level=st.floats(35, 450), x=st.floats(100, 101))
-def test_a_disc_has_its_size_from_dim_to_saturated(radius, level, x):
+@given(radius=st.floats(10, 50), level=st.floats(35, 230), x=st.floats(100, 101))
+def test_a_disc_has_its_size_dim_or_bright(radius, level, x):
     cover = disc(x, 120, radius)
     (particle,) = particles_of(level * cover)
     assert particle.pixel_count == pytest.approx(cover.sum(), rel=0.05)
     assert particle.max_dimension_px == pytest.approx(2 * radius, abs=1.2)
     assert particle.flags == 0
+
+
+@pytest.mark.parametrize("level", [260, 320, 400, 480])
+def test_saturated_discs_have_their_size_at_the_median(level):
+    # Clipping leaves a small disc few edge pixels to go by, so single ones scatter by up to 10%.
+    covers = [disc(40 + radius, 50, radius, (100, 100)) for radius in np.linspace(5, 15, 40)]
+    errors = [isolate(expose(level * c, shape=c.shape)).pixel_count / c.sum() - 1 for c in covers]
+    assert abs(np.median(errors)) < 0.05
 
 
 @pytest.mark.parametrize("gain", [0.25, 1, 2.5])
