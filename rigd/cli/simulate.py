@@ -12,6 +12,8 @@ from rigd.errors import RigdError
 
 commands = typer.Typer()
 
+PIXELS_PER_PARTICLE = 400  # any denser, and a frame is solid white
+
 
 @commands.command()
 def simulate(
@@ -59,6 +61,8 @@ def simulate(
         return
     if math.isnan(fps + particles + graupel_share + wind + gain + noise):  # NaN is in every range
         raise RigdError("an option is NaN: give a number")
+    if particles > (most := width * height // PIXELS_PER_PARTICLE):
+        raise RigdError(f"a {width}×{height} frame holds {most} particles at most: give fewer")
     storm = Storm(
         seed,
         width,

@@ -30,6 +30,7 @@ _RIMING = {
     SNOWFLAKE: (0.3, 0.45),
     GRAUPEL: (0.95, 1),
 }  # clear cases, so that the true class is plain
+_REACH = 0.75  # the furthest that a body reaches from its centre, as a share of its size
 _EXPOSURE_S = 1e-4
 _SIZE_STEP = 1.5  # bodies are grown at sizes this far apart, and scaled in between
 _BODIES_PER_SIZE = 8
@@ -129,6 +130,9 @@ def render(storm: Storm, frames: int | None = None) -> Iterator[tuple[Frame, lis
             amplitude_px, rate, phase = faller.flutter
             x, y = _position_px(faller.flight, time_s)
             x += amplitude_px * math.sin(rate * time_s + phase)
+            reach_px = _REACH * faller.flight.size_mm / storm.pixel_mm + 3 * faller.light.blur_px
+            if min(x, y, storm.width - x, storm.height - y) < -reach_px:
+                continue
             body = beads.turned(faller.body, beads.rotation(faller.spin_rad_s * time_s))
             pictures.append(photograph(body, x, y, storm.pixel_mm, faller.light))
             centre_in_frame = bool(0 <= x < storm.width and 0 <= y < storm.height)
@@ -145,7 +149,7 @@ def _snowfall(storm: Storm) -> Iterator[list[_Faller]]:
     """
     rng = np.random.default_rng([storm.seed, 1])
     largest_mm = max(storm.snowflake_sizes.largest_mm, storm.graupel_sizes.largest_mm)
-    margin_px = (0.75 * largest_mm + max(_FLUTTER_MM.values())) / storm.pixel_mm
+    margin_px = (_REACH * largest_mm + max(_FLUTTER_MM.values())) / storm.pixel_mm
     low, high = -margin_px, np.array([storm.width, storm.height]) + margin_px
     mean_count = storm.particles_per_frame * np.prod(high - low) / (storm.width * storm.height)
 

@@ -40,7 +40,9 @@ def test_nothing_is_overwritten(tmp_path, target):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-@pytest.mark.parametrize("options", ["--fps nan", "--start soon", "--crops 4 --hours 1"])
+@pytest.mark.parametrize(
+    "options", ["--fps nan", "--start soon", "--crops 4 --hours 1", "--width 64 --particles 900"]
+)
 def test_a_bad_option_is_refused_before_anything_is_written(rigd, tmp_path, options):
     rigd.refusal("simulate", tmp_path / "out", *options.split())
     assert not (tmp_path / "out").exists()
