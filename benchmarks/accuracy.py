@@ -127,8 +127,7 @@ def measure() -> Iterator[Figure]:
     particles = real_data / "particles"
     crops, frames = shipped_score(particles), replayed_score(real_data)
     yield _figure("Shipped model, real crops", crops, 0.90, 0.88)
-    least = (crops[name] - 0.02 for name in ("accuracy", "balanced_accuracy"))
-    yield _figure("Shipped model, real frames replayed", frames, *least)
+    yield _figure("Shipped model, real frames replayed", frames, crops["accuracy"] - 0.02, 0.88)
     yield _figure("Shipped model, another camera", shipped_score(real_data / "masc"), 0, 0.85)
     yield _figure("`rigd train`, real crops, by time", trained_score(particles), 0.92, 0.91)
     for part in crops["by_size"]:

@@ -45,6 +45,7 @@ _FLOORS = np.array(list(FLOORS.values()))
 _BODY_BLUR = 0.1  # σ, as a share of the radius
 _BODY_LEVEL, _DETAIL_LEVEL = 0.5, 0.55
 _LEAST_AREA = 0.1
+_WISP = (0.6, 0.5, 1.0, 0.5, 1.0, 0.2, 0.4, 1.0, 0.7, 1.0, 1.0, 0.5, 0.3)  # as of a sparse flake
 
 
 def outline(cutout: Cutout) -> NDArray[np.float32]:
@@ -62,8 +63,9 @@ def _measures(light: Image, mask: Image) -> tuple[float, ...]:
     coarse, fine = trace(body, _BODY_LEVEL), trace(detail, _DETAIL_LEVEL)
     body_area, _, _ = area_and_centre(coarse)
     fine_area, x, y = area_and_centre(fine)
-    if min(body_area, fine_area, pixel_count) < _LEAST_AREA:  # a wisp: as unlike a ball as can be
-        return radius_px, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0
+    # Of thin arms, smoothing leaves nothing or only their hub, which must not pass for a ball.
+    if min(fine_area, pixel_count) < _LEAST_AREA or body_area * step_px**2 < fine_area / 2:
+        return (radius_px, *_WISP)
 
     inscribed, core_x, core_y = inscribed_circle(body, _BODY_LEVEL, coarse)
     core_x = (core_x - (body.shape[1] - 1) / 2) * step_px + (light.shape[1] - 1) / 2
