@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page
+from playwright.sync_api import Browser, Locator, Page
 
 from benchmarks.figures import Figure, report
 from benchmarks.live import LOOP_FRAMES
@@ -33,14 +33,14 @@ def _season(browser: Browser, db: Path) -> Iterator[Figure]:
     with Server("--db", db) as server:
         times_s = _label(page, server.url)
         page.goto(f"{server.url}/events")
-        rows = [row.inner_text().split("\t") for row in page.locator("tbody tr").all()]
-    largest = max(rows, key=lambda row: sum(int(n.replace(",", "")) for n in row[3:6]))[0]
+        largest = max(page.locator("tbody tr").all(), key=_particles)
+        largest_path = largest.locator("a").get_attribute("href")
     measured = f"{statistics.median(times_s):.3f} s; at worst {max(times_s):.2f} s"
     yield Figure("Page: a label saved and counted, on the season", measured)
     views = {
         "Now": "/",
         "Events": "/events",
-        "the largest event, with its report": f"/events/{largest}",
+        "the largest event, with its report": largest_path,
         "Review, least certain": "/review",
         "Review, random": "/review?queue=random",
     }
@@ -55,6 +55,10 @@ def _season(browser: Browser, db: Path) -> Iterator[Figure]:
         worst_s = max(first_s, statistics.median(later_s))
         work = f"Page: {name} (season, {LABELS} labels)"
         yield Figure(work, measured, "< 0.5 s", worst_s < 0.5)
+
+
+def _particles(row: Locator) -> int:
+    return sum(int(cell.replace(",", "")) for cell in row.locator("td").all_inner_texts()[3:6])
 
 
 def _label(page: Page, url: str) -> list[float]:

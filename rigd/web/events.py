@@ -4,19 +4,20 @@ import io
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from flask import Blueprint, Response, abort, render_template, request, send_file
+from werkzeug.exceptions import NotFound
 
-from rigd.products.events import Events, read_events
+from rigd.products.events import DEFAULT_RULE, Events, read_events
 from rigd.products.export import TableName, csv_text, table_parts
 from rigd.products.netcdf import write_netcdf
 from rigd.products.report import write_report
 from rigd.store.coverage import recorded_span
 from rigd.store.queues import spread_over
-from rigd.tallies import Span, span_between
-from rigd.times import to_datetime
+from rigd.tallies import ALL_TIME, Span, span_between
+from rigd.times import MINUTE_US, to_datetime
 from rigd.web.site import Site, site
 
 views = Blueprint("events", __name__)
@@ -42,14 +43,16 @@ def listing() -> str:
     )
 
 
-@views.get("/events/<number>")
-def event(number: str) -> str:
-    found = _events()
-    index = _number(number, found) - 1
-    row, span = found.rows[index], found.spans[index]
+@views.get("/event")
+def event() -> str:
+    """Found by its time: its number may change, and would take the whole season to work out."""
+    asked = _span()
+    row, span = _event_during(asked, _around(asked))
+    if span.within(asked) != span:  # it has gone on since, perhaps for longer than was read
+        row, span = _event_during(asked, ALL_TIME)
     with site().turn() as database, database.read() as connection:
         crops = spread_over(connection, span, CROPS_AN_EVENT)
-    return render_template("event.html", row=row, span=span, last=len(found.spans), crops=crops)
+    return render_template("event.html", row=row, span=span, crops=crops)
 
 
 @views.get("/report.png")
@@ -82,9 +85,23 @@ def netcdf() -> Response:
         return send_file(path, "application/x-netcdf", as_attachment=True, conditional=False)
 
 
-def _events() -> Events:
+def _events(span: Span = ALL_TIME) -> Events:
     with site().turn() as database:
-        return read_events(database, site().settings)
+        return read_events(database, site().settings, span)
+
+
+def _around(span: Span) -> Span:
+    """Wide enough to hold any snow that would belong to the same event."""
+    reach_us = round(DEFAULT_RULE.gap_minutes + DEFAULT_RULE.outage_limit_minutes + 2) * MINUTE_US
+    return Span(span.since_us - reach_us, span.until_us + reach_us).whole_minutes()
+
+
+def _event_during(asked: Span, searched: Span) -> tuple[dict[str, Any], Span]:
+    found = _events(searched)
+    for row, span in zip(found.rows, found.spans, strict=True):
+        if span.since_us < asked.until_us and asked.since_us < span.until_us:
+            return row, span
+    raise NotFound("there is no event in that time")
 
 
 def _number(text: str, found: Events) -> int:

@@ -91,7 +91,7 @@ def test_an_unfit_password_file_is_refused(client_of, tmp_path, content):
     [
         ("/review?queue=all", None, 400, "queue"),
         ("/review/crops?count=201", None, 400, "count"),
-        ("/events/2", None, 404, "no event 2"),
+        ("/event?since=2027-02-01", None, 404, "no event"),
         ("/events?from=-1", None, 404, "no event -1"),
         ("/now/later", None, 404, "no such part"),
         ("/report.png?since=noon", None, 400, "is not a time"),
@@ -114,7 +114,9 @@ def test_a_bad_request_is_told_why(client, snowfall, path, body, status, reason)
 
 @reusing_fixtures
 @given(
-    st.sampled_from(["/events", "/review/crops", "/export/particles.csv", "/export/series.csv"]),
+    st.sampled_from(
+        ["/events", "/event", "/review/crops", "/export/particles.csv", "/export/series.csv"]
+    ),
     st.dictionaries(
         st.sampled_from(["since", "until", "from", "queue", "count"]),
         st.text() | st.integers().map(str) | st.datetimes().map(str),

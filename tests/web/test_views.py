@@ -77,7 +77,7 @@ def test_text_from_elsewhere_stays_text(client, snowfall, monkeypatch):
     health = replace(WELL, camera=MARKUP, model=MARKUP, faults=[MARKUP], warnings=[MARKUP])
     monkeypatch.setattr(site, "read_health", lambda _: health)
     snowfall.sql("UPDATE particles SET label = ?", (MARKUP,))
-    for path in ("/", "/review", "/events/1", f"/report.png?since={MARKUP}"):
+    for path in ("/", "/review", "/event", f"/report.png?since={MARKUP}"):
         response = client.get(path, headers={"Accept": "text/html"})
         assert "<script>alert" not in response.text
         assert MARKUP in html.unescape(response.text)
@@ -86,7 +86,7 @@ def test_text_from_elsewhere_stays_text(client, snowfall, monkeypatch):
 def test_an_event_has_its_report_crops_and_downloads(client):
     listing = client.get("/events")
     assert "40 20 0 33.3%" in words(listing)
-    page = client.get(link(listing, "/events/"))
+    page = client.get(link(listing, r"/event\?"))
     assert page.text.count("<figure") > 30
     assert client.get(link(page, "/report.png")).data.startswith(b"\x89PNG")
     for table, rows in (("particles", 60), ("sightings", 100), ("series", 1), ("spectra", 2)):
@@ -98,6 +98,12 @@ def test_an_event_has_its_report_crops_and_downloads(client):
         netCDF4.Dataset("series", memory=response.data) as file,
     ):
         assert (file["snowflakes"][:].sum(), file["graupel"][:].sum()) == (40, 20)
+
+
+def test_a_link_to_an_event_shows_all_of_it_after_it_has_gone_on(client, snowfall):
+    address = link(client.get("/events"), r"/event\?")
+    snowfall.run(600, 20_000).snow(1000, 20_000, every_s=1000, volume_m3=1e-5)
+    assert "59 snowflake 20 graupel" in words(client.get(address))
 
 
 def test_a_download_that_nobody_reads_holds_nobody_up(client, monkeypatch):
@@ -115,9 +121,9 @@ def test_a_long_list_of_events_comes_in_pages(client_of, season, monkeypatch):
     client = client_of(season.path)
     first = client.get("/events")
     second = client.get(link(first, r"/events\?"))
-    assert [re.findall(r"/events/(\d)", page.text) for page in (first, second)] == [
-        ["3", "2"],
-        ["1"],
+    assert [re.findall(r"since=2027-01-17T(\d\d)", page.text) for page in (first, second)] == [
+        ["18", "16"],
+        ["14"],
     ]
 
 
@@ -136,7 +142,7 @@ def test_enough_random_labels_bring_the_corrected_share(client, snowfall):
     snowfall.review(snowfall.snow(30, 60), "snowflake", "random")
     snowfall.review(snowfall.snow(60, 90, "graupel"), "graupel", "random")
     (row,) = snowfall.events().rows
-    assert f"Corrected {row['graupel_share_corrected']:.1%}" in words(client.get("/events/1"))
+    assert f"Corrected {row['graupel_share_corrected']:.1%}" in words(client.get("/event"))
     assert "Corrected" in client.get("/events").text
 
 
@@ -169,7 +175,7 @@ def test_the_scale_bar_is_true_and_the_particle_in_the_middle(snowfall, pixel_mm
 def test_looking_writes_nothing(client, snowfall):
     snowfall.snow(100, 110)  # not yet tallied
     before = snowfall.path.read_bytes()
-    for path in ("/", "/events", "/events/1", "/review", "/metrics", "/export/series.csv"):
+    for path in ("/", "/events", "/event", "/review", "/metrics", "/export/series.csv"):
         assert client.get(path, buffered=True).status_code == 200
     assert client.get("/review/label").status_code == 405
     assert snowfall.path.read_bytes() == before
