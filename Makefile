@@ -4,11 +4,11 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 .PHONY: demo test lint benchmarks
 
-demo: .venv/installed
+demo: .venv/installed .venv/compiled
 	$(BIN)/rigd demo
 
 # Many tests wait on a live daemon, so more workers than cores still pay.
-test: .venv/installed-dev
+test: .venv/installed-dev .venv/compiled
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: .venv/installed-dev
@@ -17,8 +17,13 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: .venv/installed-dev
+benchmarks: .venv/installed-dev .venv/compiled
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Numba sees that a function's own file has changed, but not that one which it calls has.
+.venv/compiled: $(shell grep -rl --include '*.py' compiled rigd) | $(BIN)/pip
+	find rigd -name '*.nb[ic]' -delete
+	touch $@
 
 # Debian's Python comes without the means to make a virtual environment.
 $(BIN)/pip:

@@ -9,7 +9,7 @@ from benchmarks.figures import Figure, report
 from benchmarks.material import cost_of, cpu_s, memory_mb, recording, scratch
 from tests.rig import Rig, one
 
-LOOP_FRAMES = 97  # the replay camera holds these in memory, which adds 120 MB to its process
+LOOP_FRAMES = 97  # a prime, so that regular drops do not keep missing the same ones
 CONCENTRATION = """SELECT (SELECT sum(1 / volume_m3) FROM particles WHERE NOT flags & 1)
     / (SELECT sum(frames) FROM minutes)"""
 USED_BYTES = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"

@@ -21,6 +21,7 @@ FRAMES, LAPS = 300, 11
 def floor_ms(folder: Path) -> float:
     """Read, threshold, trace outlines and encode the crops, in plain OpenCV on one core."""
     cv2.setNumThreads(1)
+    bytearray(16 << 20)  # once it has freed this, malloc reuses frames' memory: the floor's best
     began_s = time.process_time()
     for file in sorted(folder.iterdir()):
         frame = cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)

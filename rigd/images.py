@@ -4,7 +4,7 @@ import ctypes
 import functools
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,18 +14,15 @@ import PIL._imaging
 import PIL.ExifTags
 import PIL.Image
 import PIL.ImageFile
-from numpy.typing import NDArray
 
+from rigd.bit_depth import Grey, to_8_bits
 from rigd.errors import RigdError
-from rigd.records import Image
+from rigd.records import MAX_PIXELS, Image
 
-MAX_PIXELS = 50_000_000
 MAX_FILE_BYTES = 8 * MAX_PIXELS + (1 << 20)  # uncompressed 16-bit colour with alpha
 TIFF_SUFFIXES = frozenset({".tif", ".tiff"})
 IMAGE_SUFFIXES = TIFF_SUFFIXES | {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm", ".webp"}
 _FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
-
-Grey = NDArray[np.uint8 | np.uint16]  # as deep as the file holds it
 
 
 class ImageError(RigdError):
@@ -107,31 +104,6 @@ def grey_of(picture: PIL.Image.Image) -> Grey:
 def check_size(width: int, height: int, name: object) -> None:
     if width * height > MAX_PIXELS:
         raise _too_large(name)
-
-
-def to_8_bits(grey: Grey, bit_depth: int | None) -> Image:
-    """The top eight of `bit_depth` bits. Anything brighter saturates."""
-    if grey.dtype == np.uint8:
-        return np.asarray(grey, np.uint8)
-    shift = (bit_depth or bit_depth_of([grey])) - 8
-    return np.asarray(np.minimum(grey >> shift, 255), np.uint8)
-
-
-def bit_depth_of(pictures: Sequence[Grey]) -> int:
-    """How many of their 16 bits these pictures use, given that their ground is dark.
-
-    >>> bit_depth_of([np.array([[190, 203, 3901]], np.uint16)])
-    12
-    """
-    counts = np.sum([np.bincount(grey.ravel(), minlength=1 << 16) for grey in pictures], axis=0)
-    levels = np.flatnonzero(counts)
-    peak, ground = int(levels[-1]), np.searchsorted(counts.cumsum(), counts.sum() / 10)
-    # Eight bits that were widened keep their step: 16 for twelve bits, 256 or 257 for sixteen.
-    step = next((s for s in (257, 256, 64, 16, 4) if len(levels) > 2 and not any(levels % s)), 1)
-    needed = max(peak.bit_length(), 7 + step.bit_length())
-    if peak > 4 * ground > 0 or peak >= 255 > ground == 0:  # a particle shows the range
-        return needed + needed % 2
-    return 12 if needed <= 12 and ground < 1024 else 16  # an empty sky: one of the usual two
 
 
 @contextmanager

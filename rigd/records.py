@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Image = NDArray[np.uint8]
 
+MAX_PIXELS = 50_000_000  # of one image
 CROP_MARGIN_PX = 30
 CUTOUT_PAD_PX = 4
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from rigd.bit_depth import Grey, bit_depth_of, to_8_bits
 from rigd.cameras.listing import Listing, as_utf8, list_frames
 from rigd.cameras.sources import VIDEO_SUFFIXES, ImageFiles, Source, Video
 from rigd.cameras.tiff import TiffPages
 from rigd.errors import RigdError
-from rigd.images import TIFF_SUFFIXES, Grey, ImageError, bit_depth_of, to_8_bits
+from rigd.images import TIFF_SUFFIXES, ImageError
 from rigd.records import Frame, UnreadableFrame
 from rigd.times import SECOND_US, time_in_name
 

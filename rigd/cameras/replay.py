@@ -12,7 +12,7 @@ from rigd.records import Frame, UnreadableFrame
 from rigd.times import SECOND_US
 
 DECODED_AHEAD = 6
-KEPT_BYTES = 128 << 20  # a loop that fits in this is decoded only once
+KEPT_BYTES = 48 << 20  # a loop that fits in this is decoded only once
 BUFFERED_S = 0.25  # how long a paced frame waits to be read, as it would in a driver's buffers
 
 
@@ -29,7 +29,8 @@ class ReplayCamera:
         self._position = first_frame  # counts on through every lap
         self._missed = 0
         self._kept = self._decode_short_loop() if loop else []
-        self._decoders = ThreadPoolExecutor(recording.readers, "decode")
+        self._reads_ahead = bool(recording.readers and not self._kept)
+        self._decoders = ThreadPoolExecutor(recording.readers or 1, "decode")
         self._ahead: deque[Future[Frame | UnreadableFrame]] = deque()
         self._origin_s: float | None = None  # when position 0 was due
 
@@ -44,7 +45,7 @@ class ReplayCamera:
             time.sleep(max(0, min(-self._lateness_s(), timeout_s)))
             if self._lateness_s() < 0:
                 return None
-        if not self._kept and not wait([self._ahead[0]], deadline_s - time.monotonic()).done:
+        if self._ahead and not wait([self._ahead[0]], deadline_s - time.monotonic()).done:
             return None
         frame = self._take()
         if self._paced:
@@ -80,13 +81,15 @@ class ReplayCamera:
 
     def _decode_ahead(self) -> None:
         for position in range(self._position + len(self._ahead), self._position + DECODED_AHEAD):
-            if self._exists(position) and not self._kept:
+            if self._reads_ahead and self._exists(position):
                 index = position % self._recording.frame_count
                 self._ahead.append(self._decoders.submit(self._recording.frame, index))
 
     def _take(self) -> Frame | UnreadableFrame:
-        if not self._kept:
+        if self._ahead:
             return self._ahead.popleft().result()
+        if not self._kept:
+            return self._recording.frame(self._position % self._recording.frame_count)
         frame = self._kept[self._position % len(self._kept)]
         return replace(frame, pixels=frame.pixels.copy()) if isinstance(frame, Frame) else frame
 

@@ -8,9 +8,10 @@ from typing import Protocol
 import cv2
 import numpy as np
 
+from rigd.bit_depth import Grey
 from rigd.cameras.tiff import is_stack
 from rigd.errors import RigdError
-from rigd.images import Grey, ImageError, check_size, decoding, read_grey
+from rigd.images import ImageError, check_size, decoding, read_grey
 
 VIDEO_SUFFIXES = frozenset(
     {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
@@ -20,7 +21,7 @@ VIDEO_SUFFIXES = frozenset(
 class Source(Protocol):
     count: int
     fps: float | None  # its own rate, if it states one
-    readers: int  # how many threads may read at once
+    readers: int  # how many threads read ahead
 
     def read(self, index: int) -> Grey:
         """Raises ImageError, which names the file or page."""
@@ -31,11 +32,12 @@ class Source(Protocol):
 
 class ImageFiles:
     fps: float | None = None
-    readers = 2
 
     def __init__(self, folder: Path, names: Sequence[str]) -> None:
         self._folder, self._names = folder, names
         self.count = len(names)
+        # Handing an uncompressed file to another thread costs more than reading it.
+        self.readers = 0 if names[0].lower().endswith((".bmp", ".pgm")) else 2
         if is_stack(folder / names[0]):
             raise RigdError(f"{folder / names[0]} holds several frames: name it, not its folder")
 

@@ -9,8 +9,9 @@ from typing import Self
 
 import PIL.Image
 
+from rigd.bit_depth import Grey
 from rigd.errors import RigdError
-from rigd.images import Grey, ImageError, check_size, decoding, grey_of
+from rigd.images import ImageError, check_size, decoding, grey_of
 
 MAP_NORESERVE = 0x4000  # or a file larger than memory could not be mapped
 DESCRIPTION_TAG = 270

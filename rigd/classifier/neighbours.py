@@ -1,11 +1,13 @@
 """The k nearest neighbours vote, with each class given an equal say."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rigd.compiled import compiled
 from rigd.features.table import Vectors
 
 Truth = NDArray[np.bool_]  # True for graupel
@@ -47,11 +49,21 @@ def vote(distances: Distances, is_graupel: Truth, k: int) -> Scores:
     >>> np.exp(vote(np.float32([[1, 2, 3, 4]]), np.array([True, True, False, False]), k=3))
     array([1.66666667])
     """
+    reach = np.partition(distances, k - 1, axis=1)[:, k - 1].copy()
+    return _log_odds_within(np.ascontiguousarray(distances), reach, is_graupel)
+
+
+@compiled
+def _log_odds_within(distances: Distances, reach: Distances, is_graupel: Truth) -> Scores:
     queries, examples = distances.shape
-    reach = np.partition(distances, k - 1, axis=1)[:, k - 1, None]
-    query, voter = np.divmod(np.flatnonzero(distances <= reach), examples)
-    votes = np.bincount(2 * query + is_graupel[voter], minlength=2 * queries)
-    graupel_share = np.count_nonzero(is_graupel) / examples
-    for_graupel = votes[1::2] / graupel_share + 1
-    for_snowflake = votes[::2] / (1 - graupel_share) + 1
-    return np.asarray(np.log(for_graupel / for_snowflake))
+    graupel_share = is_graupel.sum() / examples
+    log_odds = np.empty(queries)
+    for query in range(queries):
+        voters = graupel = np.int32(0)
+        for example in range(examples):
+            votes = distances[query, example] <= reach[query]
+            voters = np.int32(voters + votes)
+            graupel = np.int32(graupel + (votes & is_graupel[example]))
+        for_snowflake = (voters - graupel) / (1 - graupel_share) + 1
+        log_odds[query] = math.log((graupel / graupel_share + 1) / for_snowflake)
+    return log_odds

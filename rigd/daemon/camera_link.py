@@ -33,15 +33,18 @@ class CameraLink:
         self.failure: str | None = None
         self.is_capturing = False
         self.has_ended = False
+        self.is_idle = True  # the last poll found nothing waiting
 
-    def poll(self, timeout_s: float, may_connect: bool) -> Frame | UnreadableFrame | Closed | None:
-        """Wait a little for a frame, or for word that the camera has gone."""
+    def poll(self, may_connect: bool) -> Frame | UnreadableFrame | Closed | None:
+        """A frame, or word that the camera has gone, if either has come."""
+        self.is_idle = True
         if self._process is None:
             if may_connect and time.monotonic() >= self._due_s:
                 return self._connect()
-            time.sleep(timeout_s)
             return None
-        match news := self._process.receive(timeout_s):
+        news = self._process.receive(0)
+        self.is_idle = news is None
+        match news:
             case Closed():
                 return self._disconnect(news)
             case Opened(description):

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigd.images import MAX_PIXELS
-from rigd.records import Image
+from rigd.records import MAX_PIXELS, Image
 
 BUFFER_BYTES = 40 << 20  # 34 frames of the rig's, or 0.6 s at the bus limit
 MOST_SLOTS = 64

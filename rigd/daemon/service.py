@@ -27,7 +27,8 @@ from rigd.times import SECOND_US, now_us
 
 log = logging.getLogger(__name__)
 
-POLL_S = 0.1
+# Frames are taken a few at a time: the first of them finds the processor's caches cold.
+NAP_FRAMES, LONGEST_NAP_S = 4, 0.12
 COMMIT_EVERY_S = 0.4  # with the frames on their way, a kill loses under a second
 HOLD_FRAMES_S, HOLD_FIRST_FRAMES_S = 0.3, 2.0  # for the frames after them, which may not come
 DRAIN_S, LAST_COMMIT_S = 1.0, 1.5  # with closing the camera, a stop takes under 5 s
@@ -62,6 +63,7 @@ class _Daemon:
         self._scribe = Scribe(Writer(database, run, camera.watched_folder), settings.store)
         self._vitals = Vitals(self._camera, self._pipeline, self._scribe, settings.store)
         self._last_frame_s = time.monotonic()
+        self._nap_s = min(NAP_FRAMES / camera.fps, LONGEST_NAP_S)
         self._stopping = False
 
     def run(self) -> None:
@@ -89,12 +91,14 @@ class _Daemon:
 
     def _take_a_frame(self) -> None:
         if self._takes_files and self._scribe.is_full:
-            time.sleep(POLL_S)
+            time.sleep(LONGEST_NAP_S)
             return
         # A new reader of a folder goes by the database, so that has to be up to date.
         settled = self._scribe.is_idle and not self._pipeline.batch.files
-        if news := self._camera.poll(POLL_S, may_connect=settled or not self._takes_files):
+        if news := self._camera.poll(may_connect=settled or not self._takes_files):
             self._accept(news)
+        elif self._camera.is_idle:
+            time.sleep(self._nap_s)
         hold_s = HOLD_FIRST_FRAMES_S if self._pipeline.is_learning else HOLD_FRAMES_S
         if time.monotonic() - self._last_frame_s > hold_s:
             self._pipeline.flush()

@@ -20,15 +20,17 @@ _SIN = np.sin(_STEP * np.arange(_DIRECTIONS)).astype(np.float32)
 def trace(light: Plane, level: float) -> Segments:
     """Marching squares. Segments come in no order, but all run the same way round the light."""
     rows, columns = light.shape
-    crossed = np.empty(rows * columns, np.int32)
-    count = 0
+    lit, crossed = np.empty((rows, columns), np.uint8), np.empty(rows * columns, np.int32)
+    for y in range(rows):
+        for x in range(columns):
+            lit[y, x] = light[y, x] > level
+    count = np.uint64(0)
     for y in range(rows - 1):
         for x in range(columns - 1):
-            lit = (light[y, x] > level) + (light[y, x + 1] > level)
-            lit += (light[y + 1, x] > level) + (light[y + 1, x + 1] > level)
+            corners = lit[y, x] + lit[y, x + 1] + lit[y + 1, x] + lit[y + 1, x + 1]
             crossed[count] = y * columns + x
-            count += 0 < lit < 4
-    segments = np.empty((4, 2 * count), np.float32)
+            count += np.uint64(corners % 4 != 0)
+    segments = np.empty((4, 2 * int(count)), np.float32)
     corner_x, corner_y = (0, 1, 1, 0, 0), (0, 0, 1, 1, 0)
     starts = ends = 0
     for cell in crossed[:count]:
@@ -49,7 +51,7 @@ def trace(light: Plane, level: float) -> Segments:
             for row in (2, 3):
                 pair = segments[row, first + 1], segments[row, first]
                 segments[row, first], segments[row, first + 1] = pair
-    return segments[:, :starts]
+    return segments[:, :starts].copy()  # contiguous, so that loops over it are vectorised
 
 
 @compiled
@@ -83,10 +85,12 @@ def hull_area(segments: Segments) -> float:
 @compiled
 def clearance(segments: Segments, x: float, y: float) -> float:
     """The distance from a point to the outline."""
-    least = np.inf
+    # Positive floats sort as their bits do, and only the least of integers is vectorised.
+    least = np.float32(np.inf).view(np.int32)
     for i in range(segments.shape[1]):
-        least = min(least, (segments[0, i] - x) ** 2 + (segments[1, i] - y) ** 2)
-    return math.sqrt(least)
+        across, down = segments[0, i] - np.float32(x), segments[1, i] - np.float32(y)
+        least = min(least, np.float32(across * across + down * down).view(np.int32))
+    return math.sqrt(np.int32(least).view(np.float32))
 
 
 @compiled

@@ -1,6 +1,7 @@
 """Which pixels of a small window belong to which particle."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import cv2
 import numpy as np
@@ -27,15 +28,16 @@ def particles_in(
 
     `white` is the level above the ground at which the camera saturates.
     """
-    light = cv2.addWeighted(pixels, 1, ground, -1, -levels.offset)
-    clearance = cv2.addWeighted(pixels, 1, limit, -1, -levels.offset)
-    joined = _join(light, clearance, cv2.dilate(light, GLOW_REACH), levels.faint)  # type: ignore[arg-type]
-    count, labels = cv2.connectedComponents(joined)
-    peaks = _peaks_and_extents(clearance, labels, count)  # type: ignore[arg-type]
-    for label, (peak, left, top, right, bottom) in enumerate(peaks.tolist()):
-        if peak >= levels.distinct:
+    light = cast(Image, cv2.addWeighted(pixels, 1, ground, -1, -levels.offset))
+    clearance = cast(Image, cv2.addWeighted(pixels, 1, limit, -1, -levels.offset))
+    faint, distinct = levels.faint, levels.distinct
+    joined = _join(light, clearance, cast(Image, cv2.dilate(light, GLOW_REACH)), faint)
+    count, labels = cast(tuple[int, Labels], cv2.connectedComponents(joined))
+    groups = _peaks_and_extents(clearance, labels, count).tolist()
+    for label, (peak, left, top, right, bottom) in enumerate(groups):
+        if peak >= distinct:
             extent = left, top, right + 1, bottom + 1
-            if particle := measure(light, labels, label, extent, levels.faint, white, origin):  # type: ignore[arg-type]
+            if particle := measure(light, labels, label, extent, faint, white, origin):
                 yield particle
 
 
@@ -45,12 +47,16 @@ def _join(light: Image, clearance: Image, brightest_near: Image, faint: int) -> 
     height, width = light.shape
     joined = np.zeros((height, width), np.uint8)
     for y in range(height):
+        painted_reach = 0  # by the pixel before, which leaves this one a single column to add
         for x in range(width):
+            reach = 0
             if clearance[y, x] >= faint and light[y, x] * GLOW_SHARE >= brightest_near[y, x]:
                 reach = 2 if brightest_near[y, x] < DIM_IN_FAINT_LEVELS * faint else 1
-                for row in range(max(0, y - reach), min(height, y + reach + 1)):
-                    for column in range(max(0, x - reach), min(width, x + reach + 1)):
+                first = x + reach if painted_reach == reach else max(0, x - reach)
+                for column in range(first, min(width, x + reach + 1)):
+                    for row in range(max(0, y - reach), min(height, y + reach + 1)):
                         joined[row, column] = 1
+            painted_reach = reach
     return joined
 
 

@@ -73,6 +73,8 @@ class Segmenter:
                 self._learnt = False
         finally:
             self._behind.append(pixels)
+            while self._learnt and len(self._behind) > STILL_FRAMES + self._flooded_in_a_row:
+                self._behind.popleft()
             self._taken += 1
         return scene
 

@@ -22,14 +22,13 @@ def split_off_still(
     moving, still = [], []
     offset, faint = levels.offset, levels.faint
     for particle in particles:
-        box = grown(particle.box, CUTOUT_PAD_PX, ground.shape)
         allowed = ALLOWED_CHANGE * particle.brightness * particle.pixel_count
         for earlier, later in pairs:
-            if _moved(earlier, later, ground, tuple(box), offset, faint, allowed):
+            if _moved(earlier, later, ground, *particle.box, offset, faint, allowed):
                 moving.append(particle)
                 break
         else:
-            still.append(box)
+            still.append(grown(particle.box, CUTOUT_PAD_PX, ground.shape))
     return moving, still
 
 
@@ -38,16 +37,19 @@ def _moved(
     earlier: Image,
     later: Image,
     ground: Image,
-    box: tuple[int, ...],
+    left: int,
+    top: int,
+    width: int,
+    height: int,
     offset: int,
     faint: int,
     allowed: float,
 ) -> bool:
     """Whether light has left its place or come to a new one. Frost may thicken where it is."""
-    left, top, width, height = box
+    pad, (rows, columns) = CUTOUT_PAD_PX, ground.shape
     change = 0
-    for y in range(top, top + height):
-        for x in range(left, left + width):
+    for y in range(max(0, top - pad), min(rows, top + height + pad)):
+        for x in range(max(0, left - pad), min(columns, left + width + pad)):
             gain = int(np.int32(later[y, x]) - np.int32(earlier[y, x]))
             was_dark = earlier[y, x] < np.int32(ground[y, x]) + offset + faint // 2
             if gain < -faint or (gain > faint and was_dark):

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from rigd.images import ImageError, bit_depth_of, decode_image, is_image, read_image
+from rigd.bit_depth import bit_depth_of
+from rigd.images import ImageError, decode_image, is_image, read_image
 
 SKY = np.random.default_rng(0).normal(12, 2, (60, 80)).round().astype(np.uint8)
 FLAKE = cv2.circle(SKY.copy(), (40, 30), 9, 201, -1)
