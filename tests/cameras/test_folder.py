@@ -114,12 +114,12 @@ def test_a_reused_name_gives_or_counts_each_frame(folder, watch, png, grab, numb
 
 
 def test_a_file_that_may_not_be_read_is_kept_for_later(folder, watch, png, grab, monkeypatch):
-    def refuse(path):
+    def refuse(path, mode):
         raise PermissionError(13, "Permission denied")
 
     monkeypatch.setattr(watched, "BROKEN_REST_S", 0)
-    monkeypatch.setattr("pathlib.Path.read_bytes", refuse)  # modes do not stop root
     (folder / "a.png").write_bytes(png(0))
+    monkeypatch.setattr("pathlib.Path.open", refuse)  # modes do not stop root
     with pytest.raises(CameraError, match=r"a\.png: Permission denied"):
         grab(watch(), 1)
 
