@@ -33,7 +33,7 @@ def floor_ms(folder: Path) -> float:
     return 1000 * (time.process_time() - began_s) / FRAMES
 
 
-def pyopia_ms(frames: Path, folder: Path) -> float | None:
+def pyopia_ms(frames: Path, folder: Path) -> list[float] | None:
     """PyOPIA needs Python 3.12, and gets a throwaway environment."""
     python = os.environ.get("RIGD_PYOPIA_PYTHON", "python3.12")
     script = Path(__file__).with_name("pyopia_detection.py")
@@ -41,7 +41,8 @@ def pyopia_ms(frames: Path, folder: Path) -> float | None:
         subprocess.run([python, "-m", "venv", folder], check=True)
         install = [folder / "bin/pip", "install", "--quiet", "--no-compile", "pyopia"]
         subprocess.run(install, check=True, stdout=sys.stderr)
-        return float(subprocess.check_output([folder / "bin/python", "-P", script, frames]))
+        printed = subprocess.check_output([folder / "bin/python", "-P", script, frames])
+        return list(map(float, printed.split()))
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"no PyOPIA (RIGD_PYOPIA_PYTHON names a Python 3.12): {error}", file=sys.stderr)
         return None
@@ -67,8 +68,12 @@ def measure() -> Iterator[Figure]:
         measured = f"{ours:.2f} ms, {ours / floor:.2f}× the floor"
         yield Figure(work, measured, "≤ 2× the floor", ours <= 2 * floor)
         if theirs := pyopia_ms(raw, folder / "pyopia"):
-            measured = f"{theirs:.1f} ms, {theirs / ours:.1f}× the whole pipeline"
-            yield Figure("PyOPIA's detection alone", measured, "≥ 25×", theirs >= 25 * ours)
+            for work, ms in (
+                ("PyOPIA's detection alone, on frames read and corrected for it", theirs[1]),
+                ("PyOPIA's detection with its reading and background correction", sum(theirs)),
+            ):
+                measured = f"{ms:.1f} ms, {ms / ours:.1f}× the whole pipeline"
+                yield Figure(work, measured, "≥ 25×", ms >= 25 * ours)
         else:
             yield Figure("PyOPIA's detection alone", "not measured", "≥ 25×")
         png = recording(folder / "png", 10, FRAMES, ".png")
