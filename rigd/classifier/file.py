@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -60,20 +59,6 @@ def read_contents(path: Path) -> tuple[Contents, str]:
         raise RigdError(f"cannot read the model {path}: {error.strerror}") from None
     except _UnfitError as error:
         raise RigdError(f"{path} {error}") from None
-
-
-def write_whole(content: bytes, path: Path) -> None:
-    """Write a file whole or not at all: a running daemon may read it at any moment."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def pack(contents: Contents) -> bytes:

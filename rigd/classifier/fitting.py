@@ -9,7 +9,7 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.utils.class_weight import compute_sample_weight
 
 from rigd.classifier.backpropagation import backpropagate
-from rigd.classifier.metric import learn_metric
+from rigd.classifier.metric import Matrix, learn_metric
 from rigd.classifier.model import Model, probability
 from rigd.classifier.neighbours import Neighbours, Scores, Truth, vote
 from rigd.classifier.network import Network
@@ -18,7 +18,6 @@ from rigd.errors import RigdError
 from rigd.features.table import HISTOGRAMS, Vectors, length
 
 Folds = NDArray[np.intp]  # for each example, the number of the fold that it is tested in
-Matrix = NDArray[np.float64]
 
 K_CHOICES = (3, 5, 7, 11, *range(15, 96, 10))
 CALIBRATIONS = np.geomspace(0.05, 4, 60)

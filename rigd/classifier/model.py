@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.classifier.file import Contents, Header, pack, read_contents, write_whole
+from rigd.classifier.file import Contents, Header, pack, read_contents
 from rigd.classifier.neighbours import Neighbours, Scores
 from rigd.classifier.network import Network
+from rigd.destination import whole_file
 from rigd.errors import RigdError
 from rigd.features.scale import rescaled
 from rigd.features.table import Vectors, describe
@@ -78,7 +79,8 @@ def save_model(model: Model, path: Path) -> None:
         calibration=model.calibration,
         card=dict(model.card),
     )
-    write_whole(pack(Contents(header, model.centre, model.projection, judge)), path)
+    with whole_file(path) as partial:  # a running daemon may read it at any moment
+        partial.write_bytes(pack(Contents(header, model.centre, model.projection, judge)))
 
 
 def probability(log_odds: Scores) -> Scores:

@@ -105,7 +105,7 @@ def export(
     A particle is one track of sightings. Series go by the minute; spectra are their N(D), which
     the netCDF file holds too.
     """
-    from rigd.products.destination import new_file, new_folder
+    from rigd.destination import new_file, new_folder
     from rigd.products.export import csv_text, table_parts
     from rigd.store.database import Database
     from rigd.tallies import span_between
@@ -155,7 +155,7 @@ def report(
     config: ConfigOption = None,
 ) -> None:
     """Draw an event, a day or any stretch of time; by default, the latest event."""
-    from rigd.products.destination import new_file
+    from rigd.destination import new_file
     from rigd.products.events import read_events
     from rigd.products.report import SUFFIXES, write_report
     from rigd.store.database import Database

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cv2
 
-from rigd.errors import RigdError
+from rigd.destination import new_folder
 from rigd.records import Frame, Image
 from rigd.simulation.storm import Truth
 from rigd.times import format_time
@@ -14,7 +14,7 @@ from rigd.times import format_time
 
 def write_recording(folder: Path, frames: Iterable[tuple[Frame, list[Truth]]]) -> None:
     """PNG frames, frames.csv and truth.csv."""
-    _make_empty(folder)
+    new_folder(folder)
     with (
         (folder / "frames.csv").open("w", newline="") as times_file,
         (folder / "truth.csv").open("w", newline="") as truth_file,
@@ -31,16 +31,10 @@ def write_recording(folder: Path, frames: Iterable[tuple[Frame, list[Truth]]]) -
 
 
 def write_crops(folder: Path, crops: Iterable[tuple[str, Image]]) -> None:
-    _make_empty(folder)
+    new_folder(folder)
     for index, (label, pixels) in enumerate(crops):
         (folder / label).mkdir(exist_ok=True)
         _write_png(folder / label / f"{index:06}.png", pixels)
-
-
-def _make_empty(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise RigdError(f"{folder} is in use: name a new or empty folder")
-    folder.mkdir(parents=True, exist_ok=True)
 
 
 def _write_png(path: Path, pixels: Image) -> None:

@@ -10,11 +10,11 @@ import pytest
 import xarray as xr
 
 from rigd.api import Rig
+from rigd.destination import new_file, new_folder
 from rigd.errors import RigdError
 from rigd.labels import Flag
 from rigd.products import minute_series
 from rigd.products.crops import write_crops
-from rigd.products.destination import new_file, new_folder
 from rigd.products.export import csv_text, table_parts
 from rigd.settings import Settings
 from rigd.store import sightings
