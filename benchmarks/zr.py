@@ -134,7 +134,7 @@ def _timed(days: int) -> Iterator[Figure]:
     share = np.array([weather_at(minute).graupel_share for minute in range(count)])
     minutes = pd.DataFrame(
         {
-            "observed_s": 60.0,
+            "frames": 1800,
             "snowflake_sightings": 100 * (1 - share),
             "graupel_sightings": 100 * share,
         },

@@ -72,5 +72,9 @@ def test_too_little_data_is_refused(rigd, zr):
     assert "too little data" in rigd.refusal(*zr, "--until", "2027-01-15T08:20")
 
 
+def test_nan_is_no_lag(rigd, zr):
+    assert "give a number" in rigd.refusal(*zr, "--lag", "nan")
+
+
 def test_a_plot_replaces_nothing_unasked(rigd, zr, walked):
     assert "--force" in rigd.refusal(*zr, "--plot", walked[0] / "zr.png")

@@ -1,5 +1,6 @@
 """The command that fits Z–R relations."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,6 +18,7 @@ from rigd.cli.options import (
     settings_from,
 )
 from rigd.cli.output import note, print_rows
+from rigd.errors import RigdError
 
 commands = typer.Typer()
 
@@ -94,9 +96,9 @@ def zr(
     min_rate: Annotated[
         float, Option(min=0.001, help="Leave out windows under this, in mm/h.")
     ] = 0.1,
-    min_observed: Annotated[
-        float, Option(min=0.01, max=1, help="Share of a window that the camera must see.")
-    ] = 0.8,
+    min_sightings: Annotated[
+        int, Option(min=1, help="Leave out windows with fewer classified sightings.")
+    ] = 5,
     purity: Annotated[
         float, Option(min=0.51, max=1, help="Share that makes a window one type.")
     ] = 0.75,
@@ -124,8 +126,8 @@ def zr(
     config: ConfigOption = None,
 ) -> None:
     """Fit Z = B R^beta to your radar (dBZ) and gauge, for each type of snow."""
+    from rigd.destination import new_file
     from rigd.products import zr as relations
-    from rigd.products.destination import new_file
     from rigd.products.series.gauge import Gauge, read_gauge
     from rigd.products.series.radar import read_radar
     from rigd.products.series.source import Source
@@ -136,6 +138,9 @@ def zr(
     from rigd.weather.events import EventRule
     from rigd.weather.zr import Method
 
+    numbers = (gauge_delay, lag, min_rate, purity, beta, error_ratio)
+    if not all(math.isfinite(number or 0) for number in numbers):  # NaN is in every range
+        raise RigdError("an option is NaN or infinite: give a number")
     settings = settings_from(config, db)
     database = Database(settings.store.path)
     default_zone, radar_zone, gauge_zone = (
@@ -169,7 +174,7 @@ def zr(
         ),
         Gauge(gauge_unit, gauge_total, gauge_delay),
     )
-    pairing = Pairing(window, lag, min_rate, min_observed, purity, share_by)
+    pairing = Pairing(window, lag, min_rate, min_sightings, purity, share_by)
     method = Method(beta, error_ratio)
     windows, events = relations.read_windows(
         database, settings, reflectivity, precipitation, pairing, span, rule

@@ -16,8 +16,6 @@ def minute_table(database: Database, settings: Settings, span: Span = ALL_TIME) 
     observed = read_observed(database, span)
     times = observed.coverage["time_us"].astype("datetime64[us]")
     table = pd.DataFrame(counts(observed, settings), pd.DatetimeIndex(times, tz="UTC", name="time"))
-    concentration_m3 = observed.by_class(observed.tallies.cells["concentration_m3"])
-    table["concentration_m3"] = concentration_m3.sum(axis=1)
     rates = observed.by_class(cell_rates_mm_h(observed.tallies, settings))
     table[[f"{label}_rate_mm_h" for label in LABELS]] = rates[:, : len(LABELS)]
     return table

@@ -10,11 +10,11 @@ from rigd.labels import LABELS
 from rigd.products.events import MIXED, read_events
 from rigd.products.minutes import minute_table
 from rigd.products.series.gauge import HOUR_US
-from rigd.products.series.source import Floats, Series
+from rigd.products.series.source import Series
 from rigd.products.zr_windows import Pairing, Windows, join
 from rigd.settings import Settings
 from rigd.store.database import Database
-from rigd.tallies import Span
+from rigd.tallies import Floats, Span
 from rigd.times import format_time
 from rigd.weather.events import EventRule
 from rigd.weather.zr import Fit, Method, TooLittleData, correlation, fit

@@ -9,9 +9,9 @@ from rigd.labels import GRAUPEL, SNOWFLAKE
 from rigd.products.events import MIXED
 from rigd.products.panels import COLOURS
 from rigd.products.series.gauge import HOUR_US
-from rigd.products.series.source import Floats
 from rigd.products.zr import ALL, Relations
 from rigd.times import MINUTE_US, to_datetime
+from rigd.weather.laws import decibels
 from rigd.weather.zr import PUBLISHED
 
 _STYLES = {
@@ -36,10 +36,6 @@ def draw_relations(relations: Relations) -> Figure:
     return figure
 
 
-def _dbz(z: Floats) -> Floats:
-    return 10 * np.log10(z)
-
-
 def _draw_fits(axes: Axes, relations: Relations) -> None:
     windows = relations.windows
     for label, (colour, marker) in _STYLES.items():
@@ -50,7 +46,7 @@ def _draw_fits(axes: Axes, relations: Relations) -> None:
             opacity = float(np.clip(12 / np.sqrt(len(windows.pairs)), 0.1, 0.7))
             axes.scatter(
                 pairs.rate_mm_h,
-                _dbz(pairs.z),
+                decibels(pairs.z),
                 14,
                 colour,
                 marker=marker,
@@ -60,14 +56,16 @@ def _draw_fits(axes: Axes, relations: Relations) -> None:
         legend = "not fitted"
         if found := relations.fitted.get(label):
             ends = np.array([pairs.rate_mm_h.min(), pairs.rate_mm_h.max()])
-            axes.plot(ends, _dbz(found.relation.reflectivity(ends)), color=colour)
+            axes.plot(ends, decibels(found.relation.reflectivity(ends)), color=colour)
             low, high = found.beta_interval
             legend = f"$Z = {found.relation.b:.0f}\\,R^{{{found.relation.beta:.2f}}}$"
             legend += f", β {low:.2f}–{high:.2f}" if low < high else ""
         axes.plot([], [], color=colour, marker=marker, label=f"{label}: {legend}, n = {len(pairs)}")
     ends = np.array([windows.pairs.rate_mm_h.min(), windows.pairs.rate_mm_h.max()])
     for (name, relation), dashes in zip(PUBLISHED.items(), ("--", ":"), strict=True):
-        axes.plot(ends, _dbz(relation.reflectivity(ends)), dashes, color="0.5", lw=1, label=name)
+        axes.plot(
+            ends, decibels(relation.reflectivity(ends)), dashes, color="0.5", lw=1, label=name
+        )
     axes.set(xscale="log", xlabel="Gauge R (mm/h)", ylabel="Radar Z (dBZ)", title="Relations")
     axes.xaxis.set(
         major_locator=LogLocator(subs=(1, 2, 5)),

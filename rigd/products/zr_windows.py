@@ -13,14 +13,13 @@ from rigd.errors import RigdError
 from rigd.labels import GRAUPEL, SNOWFLAKE
 from rigd.products.events import MIXED
 from rigd.products.series.gauge import HOUR_US, resolution_mm
-from rigd.products.series.source import Floats, Series, Times
-from rigd.tallies import Span
+from rigd.products.series.source import Series, Times
+from rigd.tallies import Floats, Span
 from rigd.times import MINUTE_US, format_time
 from rigd.weather.zr import Pairs
 
 SHORTEST_MIN, LONGEST_MIN = 5, 180  # of a window that nobody chose
 MIN_COVER = 0.8
-MIN_SIGHTINGS = 5
 MIN_GAUGE_STEPS = 3
 SEARCHED_SHIFT_US = 14 * HOUR_US  # the furthest that a time zone is from UTC
 
@@ -32,7 +31,7 @@ class Pairing:
     window_min: int | None = None  # None: the shortest that the series allow
     lag_min: float = 0  # how long after the radar sees snow it reaches the ground
     min_rate_mm_h: float = 0.1
-    min_observed: float = 0.8  # of a window, by the camera
+    min_sightings: int = 5  # classified ones, to tell a window's class by
     purity: float = 0.75
     share_by: Literal["number", "mass"] = "number"
 
@@ -77,16 +76,19 @@ def join(
         return np.asarray(np.diff(running[np.searchsorted(minute_us, edges_us)]))
 
     snowflakes, graupel = (summed(minutes[f"{label}_sightings"]) for label in (SNOWFLAKE, GRAUPEL))
-    observed = summed(_cover(minutes)) * MINUTE_US / length_us
+    frames = summed(minutes["frames"])
     event = _event_numbers(edges_us, events)
     kept, left_out = np.ones(len(z), bool), []
     for reason, passes in {
         "without gauge data": np.isfinite(rate),
         f"under {pairing.min_rate_mm_h:g} mm/h": rate >= pairing.min_rate_mm_h - 1e-9,
         "without radar data": z > 0,
-        "not observed by the camera": observed > 0,
-        "observed too briefly for --min-observed": observed >= pairing.min_observed - 1e-9,
-        "with too few particles": (snowflakes + graupel >= MIN_SIGHTINGS) & (event >= 0),
+        "not observed by the camera": frames > 0,
+        "at the edge of an outage": frames >= _usual(frames) / 2,
+        "in no event": event >= 0,
+        f"under --min-sightings {pairing.min_sightings}": (
+            snowflakes + graupel >= pairing.min_sightings
+        ),
     }.items():
         if count := np.sum(kept & ~passes):
             left_out.append(f"{count} {reason}")
@@ -148,15 +150,14 @@ def _edges(coarsest: Series, shared: Span, length_us: int) -> Times:
     return np.arange(first_us, shared.until_us + length_us, length_us)
 
 
-def _cover(minutes: pd.DataFrame) -> Floats:
-    """Each minute's worth as observed time.
+def _usual(frames: Floats) -> Floats:
+    """The frames that the observed windows nearby have.
 
-    A few frames sample a minute fairly, so sparse recordings and dropped frames cost nothing. A
-    minute with under half of what its neighbours have is the edge of an outage.
+    Judged against these, sparse recordings, bursts and dropped frames cost nothing.
     """
-    observed_s = minutes["observed_s"]
-    usual_s = observed_s.rolling(15, center=True, min_periods=1).median()
-    return np.asarray(np.maximum(observed_s / 60, observed_s >= usual_s / 2), float)
+    observed = pd.Series(frames).where(frames > 0)
+    nearby = observed.rolling(7, center=True, min_periods=1)
+    return np.asarray(nearby.quantile(0.5, interpolation="lower"), float)
 
 
 def _event_numbers(edges_us: Times, events: Sequence[Span]) -> Times:

@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from rigd.errors import RigdError
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from rigd.tallies import Floats, Integers
 
 MIN_POINTS = 10
 MIN_POINTS_FIXED_BETA = 5

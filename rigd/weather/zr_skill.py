@@ -9,16 +9,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.weather.zr import (
-    MIN_BLOCKS,
-    Floats,
-    Integers,
-    Method,
-    Pairs,
-    TooLittleData,
-    estimate,
-    matching_total,
-)
+from rigd.tallies import Floats, Integers
+from rigd.weather.zr import MIN_BLOCKS, Method, Pairs, TooLittleData, estimate, matching_total
 
 MAX_FOLDS = 10
 

@@ -26,7 +26,7 @@ def series(by_minute, step=1, late_min=0):
 
 def camera(share=IS_GRAUPEL):
     columns = {
-        "observed_s": 60.0,
+        "frames": 1800,
         "graupel_sightings": 20 * share,
         "snowflake_sightings": 20 * (1 - share),
     }
@@ -66,18 +66,25 @@ def test_a_lag_is_noticed_and_applied(early_min):
 
 def test_unobserved_time_is_given_no_class():
     minutes = camera()
-    minutes.loc[minutes.index[[101, 130]], "observed_s"] = 1
-    minutes = minutes.drop(minutes.index[102:130]).drop(minutes.index[131])
+    minutes.loc[minutes.index[[101, 130]], "frames"] = 30
+    minutes = minutes.drop(minutes.index[[*range(102, 130), 131, 132]])
     windows = joined(minutes=minutes)
     starts_min = (windows.start_us - START_US) // MINUTE_US
     assert set(range(0, MINUTES, 5)) - set(starts_min) == set(range(100, 135, 5))
-    assert "5 not observed by the camera, 2 observed too briefly" in windows.notes[0]
+    assert "5 not observed by the camera, 2 at the edge of an outage" in windows.notes[0]
 
 
-def test_short_bursts_serve_once_the_user_says_so():
-    bursts = camera().iloc[2::5].assign(observed_s=1.0)
-    assert len(joined(minutes=bursts).pairs) == 0
-    assert_planted(joined(minutes=bursts, min_observed=0.2))
+@pytest.mark.parametrize(("every_min", "used"), [(2, 144), (3, 144), (5, 144), (10, 72), (20, 36)])
+def test_every_window_with_a_burst_is_used(every_min, used):
+    windows = joined(minutes=camera().iloc[::every_min].assign(frames=10))
+    assert len(windows.pairs) == used
+    assert_planted(windows)
+
+
+def test_lone_particles_serve_once_the_user_says_so():
+    lone = camera().iloc[::5] / 20
+    assert "144 under --min-sightings 5" in joined(minutes=lone).notes[0]
+    assert_planted(joined(minutes=lone, min_sightings=1))
 
 
 def test_a_camera_that_sees_nothing_gives_no_class():

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rigd.errors import RigdError
 from rigd.products.series.columns import plain
-from rigd.products.series.source import Floats
+from rigd.tallies import Floats
 
 NUMBER = re.compile(
     r"([-+]?(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d*)?|\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?)"

@@ -11,7 +11,8 @@ from rigd.errors import RigdError
 from rigd.products.series import stamps
 from rigd.products.series.columns import Column, choose, listed, plain
 from rigd.products.series.layout import Table
-from rigd.products.series.source import Floats, Source, Stamp
+from rigd.products.series.source import Source, Stamp
+from rigd.tallies import Floats
 from rigd.times import zone
 
 _DATE_PARTS = ("year|yyyy|yr|年", "month|mon?|mm|月", "day|dd|日")

@@ -10,7 +10,8 @@ import pandas as pd
 from rigd.errors import RigdError
 from rigd.products.series.files import read_files
 from rigd.products.series.intervals import GAP_STEPS, intervals, spacing, to_series
-from rigd.products.series.source import Floats, Readings, Series, Source
+from rigd.products.series.source import Readings, Series, Source
+from rigd.tallies import Floats
 from rigd.times import MINUTE_US
 
 Unit = Literal["mm", "mm/h"]

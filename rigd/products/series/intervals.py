@@ -4,7 +4,8 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from rigd.errors import RigdError
-from rigd.products.series.source import Floats, Readings, Series, Source, Times
+from rigd.products.series.source import Readings, Series, Source, Times
+from rigd.tallies import Floats
 from rigd.times import SECOND_US
 
 GAP_STEPS = 1.5

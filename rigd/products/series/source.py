@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from rigd.tallies import Floats
+
 Times = NDArray[np.int64]
 Stamp = Literal["start", "middle", "end"]
 DateOrder = Literal["dmy", "mdy", "ymd"]

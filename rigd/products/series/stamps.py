@@ -10,7 +10,8 @@ import pandas as pd
 from rigd.errors import RigdError
 from rigd.products.series.cells import parse_numbers
 from rigd.products.series.columns import plain
-from rigd.products.series.source import Floats, Source
+from rigd.products.series.source import Source
+from rigd.tallies import Floats
 from rigd.times import MINUTE_US, SECOND_US
 
 DAY_US = 24 * 60 * MINUTE_US
