@@ -3,6 +3,7 @@
 import math
 from dataclasses import asdict, replace
 from enum import StrEnum
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -121,6 +122,11 @@ def evaluate(
     settings = settings_from(config)
     chosen = _model(model, settings)
     examples = read_examples(source, _pixel_mm(pixel_mm, settings), progress)
+    if len(fair := list(compress(examples.items, examples.fairest()))) < len(examples.items):
+        note(f"Scored on the {len(fair)} labels of the random queue alone.")
+        examples = replace(examples, items=fair)
+    elif hard := sum(not item.is_random for item in fair):
+        note(f"{hard} of these were picked as hard cases: a fair score needs the random queue.")
     chances = examples.judged_by(chosen, progress)
     seen = int(examples.seen_by(chosen).sum())
     about = {"model": chosen.name, "seen_in_training": seen}

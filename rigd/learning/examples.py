@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 MOST_EXAMPLES = 100_000
 FEWEST_PER_CLASS = 5
+FEWEST_RANDOM_PER_CLASS = 15  # to judge by the random queue alone
 DESCRIBED_AT_ONCE = 256
 
 
@@ -87,6 +88,17 @@ class Examples:
         """Which of them the model was trained on."""
         digests = set(str(model.card.get("example_digests", "")).split())
         return np.array([item.digest in digests for item in self.items])
+
+    def has_both(self, rows: Truth, fewest: int) -> bool:
+        return bool(np.bincount(self.is_graupel[rows], minlength=2).min() >= fewest)
+
+    def fairest(self, rows: Truth | bool = True) -> Truth:
+        """Of these rows, those drawn at random if they are enough, else all.
+
+        Crops that were picked because a model was unsure of them are unfair to it.
+        """
+        drawn: Truth = rows & np.array([item.is_random for item in self.items])
+        return drawn if self.has_both(drawn, FEWEST_RANDOM_PER_CLASS) else drawn | rows
 
     def check_enough_to_learn(self) -> None:
         if min(self.counts.values()) < FEWEST_PER_CLASS:

@@ -12,7 +12,7 @@ from rigd.labels import GRAUPEL, LABELS, SNOWFLAKE
 
 log = logging.getLogger(__name__)
 
-_FOLDER_NAMES = {SNOWFLAKE: SNOWFLAKE, "flake": SNOWFLAKE, GRAUPEL: GRAUPEL}
+_FOLDER_NAMES = {SNOWFLAKE: SNOWFLAKE, "snow": SNOWFLAKE, "flake": SNOWFLAKE, GRAUPEL: GRAUPEL}
 
 
 def images_at(paths: Sequence[Path]) -> list[Path]:
@@ -46,8 +46,8 @@ def labelled_images(folder: Path) -> list[tuple[Path, str]]:
 def label_of(folder_name: str) -> str | None:
     """The class that a folder is named for, whatever its case, number or punctuation.
 
-    >>> label_of("Graupel"), label_of("01_snow-flakes"), label_of("not graupel")
-    ('graupel', 'snowflake', None)
+    >>> label_of("Graupel"), label_of("01_snow-flakes"), label_of("Snow"), label_of("not graupel")
+    ('graupel', 'snowflake', 'snowflake', None)
     """
     letters = "".join(filter(str.isalpha, folder_name.casefold()))
     return _FOLDER_NAMES.get(letters.removesuffix("s"))

@@ -7,18 +7,16 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from rigd import __version__
-from rigd.classifier.file import write_whole
 from rigd.classifier.fitting import fit
 from rigd.classifier.model import Model, load_model, save_model
-from rigd.classifier.neighbours import Scores, Truth
+from rigd.classifier.neighbours import Scores
 from rigd.classifier.recipe import Recipe
+from rigd.destination import whole_file
 from rigd.errors import RigdError
 from rigd.learning.examples import FEWEST_PER_CLASS, Examples
 from rigd.learning.progress import Progress, unwatched
 from rigd.learning.scores import Score, full_score, score
 from rigd.learning.validation import cross_validate, folds_of
-
-FEWEST_RANDOM_PER_CLASS = 15  # to judge by the random queue alone
 
 
 @dataclass(frozen=True)
@@ -66,16 +64,14 @@ def contest(examples: Examples, new: Trained, current: Model) -> Contest | None:
         return None
     rows = ~examples.seen_by(current)
     labels = "labels"
-    if not _has_both(examples, rows, FEWEST_PER_CLASS):
+    if not examples.has_both(rows, FEWEST_PER_CLASS):
         # It would know these by heart, so it too is refitted without each fold.
         recipe = _recipe_of(current)
         vectors = examples.described(recipe.descriptors, examples.pixel_mm)
         chances, rows = cross_validate(examples, vectors, recipe), np.ones_like(rows)
         labels = "labels, with the current model's recipe refitted in each fold"
-    is_random = np.array([item.is_random for item in examples.items])
-    # Crops that were picked because the current model was unsure of them are unfair to it.
-    if not is_random[rows].all() and _has_both(examples, rows & is_random, FEWEST_RANDOM_PER_CLASS):
-        rows, labels = rows & is_random, f"random-queue {labels}"
+    if (fair := examples.fairest(rows)).sum() < rows.sum():
+        rows, labels = fair, f"random-queue {labels}"
     truth, blocks = examples.is_graupel[rows], examples.blocks[rows]
     return Contest(
         f"{rows.sum()} held-out {labels}",
@@ -104,13 +100,10 @@ def install(model: Model, path: Path) -> Path | None:
     previous = None
     if model_at(path):
         previous = path.with_stem(f"{path.stem}.previous")
-        write_whole(path.read_bytes(), previous)
+        with whole_file(previous) as partial:
+            partial.write_bytes(path.read_bytes())
     save_model(model, path)
     return previous
-
-
-def _has_both(examples: Examples, rows: Truth, fewest: int) -> bool:
-    return bool(np.bincount(examples.is_graupel[rows], minlength=2).min() >= fewest)
 
 
 def _recipe_of(model: Model) -> Recipe:

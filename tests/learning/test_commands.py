@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 from rigd.classifier.model import SHIPPED_MODEL, load_model
 from rigd.cli.main import app
 from rigd.errors import RigdError
+from rigd.learning import examples
 from rigd.store.database import Database
 
 
@@ -82,6 +83,20 @@ def test_reviews_train_a_model_that_relabels_the_database(rigd, db, sql, tmp_pat
     done = rigd.json("reclassify", "--config", config, "--db", db)
     assert done["changed"] > 0
     assert sql("SELECT model FROM model_changes")[-1] == (load_model(tmp_path / "roof.npz").name,)
+
+
+def test_evaluate_leaves_out_the_hard_cases_once_random_labels_suffice(db, sql, monkeypatch):
+    sql(
+        "INSERT INTO reviews SELECT max(id), iif(track % 2, 'graupel', 'snowflake'),"
+        " iif(track % 4 < 2, 'random', 'uncertain'), 1"
+        " FROM particles WHERE NOT flags GROUP BY track"
+    )
+    ((drawn, everything),) = sql("SELECT sum(queue = 'random'), count(*) FROM reviews")
+    assert json.loads(run("evaluate", db, "--format", "json").stdout)["n"] == drawn
+    monkeypatch.setattr(examples, "FEWEST_RANDOM_PER_CLASS", drawn)
+    result = run("evaluate", db, "--format", "json")
+    assert json.loads(result.stdout)["n"] == everything
+    assert f"{everything - drawn} of these were picked as hard cases" in result.stderr
 
 
 @pytest.mark.parametrize(
