@@ -1,13 +1,14 @@
 """Crops side by side, all to one scale."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
 
-from rigd.images import decode_image
-from rigd.records import CROP_MARGIN_PX, Image
-from rigd.store.sightings import StoredCrop
+from rigd.images import ImageError, decode_image
+from rigd.records import Image
+from rigd.store.labelled import StoredCrop
+from rigd.vision.boxes import grown, region
 
 _MARGIN_KEPT_PX = 6
 
@@ -17,7 +18,7 @@ def contact_sheet(crops: Iterable[StoredCrop], shape: tuple[int, int], pixel_mm:
     height, width = shape
     rows: list[list[Image]] = []
     chosen: list[Image] = []
-    for picture in (_to_scale(crop, pixel_mm)[:height, :width] for crop in crops):
+    for picture in (whole[:height, :width] for whole in _to_scale(crops, pixel_mm)):
         trial = _in_rows([*chosen, picture], width)
         if sum(len(row[0]) for row in trial) > height:
             break
@@ -33,13 +34,15 @@ def contact_sheet(crops: Iterable[StoredCrop], shape: tuple[int, int], pixel_mm:
     return sheet
 
 
-def _to_scale(crop: StoredCrop, pixel_mm: float) -> Image:
-    pixels = decode_image(crop.png)
-    # The frame's border may have taken a margin, and with it any room to spare.
-    y, x = (CROP_MARGIN_PX - _MARGIN_KEPT_PX if n > 2 * CROP_MARGIN_PX else 0 for n in pixels.shape)
-    pixels = pixels[y : pixels.shape[0] - y, x : pixels.shape[1] - x]
-    size = [max(round(length * crop.pixel_mm / pixel_mm), 1) for length in pixels.shape[::-1]]
-    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+def _to_scale(crops: Iterable[StoredCrop], pixel_mm: float) -> Iterator[Image]:
+    for crop in crops:
+        try:
+            pixels = decode_image(crop.png)
+        except ImageError:  # one damaged crop must not cost the whole report
+            continue
+        pixels = pixels[region(grown(crop.box, _MARGIN_KEPT_PX, pixels.shape))]
+        size = [max(round(length * crop.pixel_mm / pixel_mm), 1) for length in pixels.shape[::-1]]
+        yield np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def _in_rows(pictures: list[Image], width: int) -> list[list[Image]]:

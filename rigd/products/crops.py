@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from rigd.labels import CLASSES
 from rigd.store.database import Database
-from rigd.store.sightings import Stretch, read_crop, stretches
+from rigd.store.labelled import read_crop
+from rigd.store.sightings import Stretch, stretches
 from rigd.tallies import UNCLASSIFIED_KIND, Span
 from rigd.times import to_datetime
 

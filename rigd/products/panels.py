@@ -16,7 +16,7 @@ from rigd.products.contact_sheet import contact_sheet
 from rigd.products.particles import Table
 from rigd.products.timeline import Timeline
 from rigd.settings import Settings
-from rigd.store.sightings import StoredCrop
+from rigd.store.labelled import StoredCrop
 from rigd.tallies import SIZE_EDGES_MM, Floats
 from rigd.times import MINUTE_US, SECOND_US
 from rigd.weather.laws import speed_m_s

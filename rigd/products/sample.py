@@ -7,7 +7,8 @@ import numpy as np
 from rigd.products.crops import best_sightings
 from rigd.products.particles import Table, particle_table
 from rigd.store.database import Database
-from rigd.store.sightings import StoredCrop, read_crop, read_stretch
+from rigd.store.labelled import StoredCrop, read_crop
+from rigd.store.sightings import read_stretch
 from rigd.store.tally import read_tallies
 from rigd.store.tracks import span_of_next
 from rigd.tallies import Span

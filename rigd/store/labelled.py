@@ -1,4 +1,4 @@
-"""Stored crops on their way to a model, and its labels on their way back."""
+"""Stored crops, and a model's new labels for them."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -65,6 +65,12 @@ def stored_crops(connection: Connection, ids: range, span: Span) -> list[StoredC
         (ids.start, ids.stop, *span),
     )
     return [_crop(row) for row in rows.all()]
+
+
+def read_crop(connection: Connection, particle_id: int) -> StoredCrop | None:
+    query = f"SELECT {_CROP_COLUMNS} FROM crops c {_CROP_JOINS} WHERE c.particle_id = ?"
+    row = connection.exec_driver_sql(query, (particle_id,)).first()
+    return _crop(row) if row else None
 
 
 def pixel_sizes_mm(connection: Connection) -> list[float]:

@@ -1,16 +1,15 @@
-"""Sightings, tracks and crops in full, a stretch at a time."""
+"""Sightings and tracks in full, a stretch at a time."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from rigd.labels import GRAUPEL
 from rigd.store.coverage import overlapped, run_minutes
 from rigd.store.database import Database
-from rigd.store.schema import crops, particles, runs
 from rigd.store.tracks import Columns, Tracked, read_tracked, span_of_next
 from rigd.tallies import Span
 from rigd.times import MINUTE_US
@@ -43,11 +42,6 @@ class Stretch(NamedTuple):
         return np.flatnonzero(self.counted & (self.tracked.sightings["step"] == 0))
 
 
-class StoredCrop(NamedTuple):
-    png: bytes
-    pixel_mm: float
-
-
 def read_stretch(connection: Connection, span: Span, with_crops: bool = False) -> Stretch:
     tracked = read_tracked(connection, span, _COLUMNS | _HAS_CROP if with_crops else _COLUMNS)
     times_us, run_ids = tracked.sightings["time_us"], tracked.run_ids
@@ -74,18 +68,6 @@ def stretches(database: Database, span: Span, with_crops: bool = False) -> Itera
         if part == rest:
             return
         rest = Span(part.until_us, span.until_us)
-
-
-def read_crop(connection: Connection, particle_id: int) -> StoredCrop | None:
-    found = connection.execute(
-        select(crops.c.png, runs.c.pixel_mm).where(
-            crops.c.particle_id == particle_id,
-            particles.c.id == particle_id,
-            particles.c.id == crops.c.particle_id,
-            runs.c.id == particles.c.run_id,
-        )
-    ).first()
-    return StoredCrop(*found) if found else None
 
 
 def read_runs(connection: Connection, span: Span) -> list[dict[str, object]]:

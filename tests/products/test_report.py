@@ -10,8 +10,9 @@ from rigd.products.contact_sheet import contact_sheet
 from rigd.products.report import write_report
 from rigd.products.sample import read_sample
 from rigd.products.timeline import read_timeline
+from rigd.records import Box
 from rigd.settings import Settings
-from rigd.store.sightings import StoredCrop
+from rigd.store.labelled import StoredCrop
 from rigd.tallies import ALL_TIME
 from tests.handmade import Season, between
 
@@ -60,11 +61,23 @@ def test_the_sample_is_spread_like_the_snow_and_repeats_nothing(season):
     assert np.mean(particles["label"] == "graupel") == pytest.approx(2 / 3, abs=0.07)
 
 
+def areas_on_sheet(crops):
+    sheet = contact_sheet(crops, (100, 100), 0.1)
+    return sorted(cv2.connectedComponentsWithStats(sheet)[2][1:, cv2.CC_STAT_AREA])
+
+
+def square(pixel_mm=0.1, margin=30):
+    pixels = np.pad(np.full((40, 40), 200, np.uint8), (margin, 30))
+    png = cv2.imencode(".png", pixels)[1].tobytes()
+    return StoredCrop(1, 1, 0, pixel_mm, png, Box(margin, margin, 40, 40))
+
+
 def test_crops_from_different_optics_share_a_scale():
-    png = cv2.imencode(".png", np.pad(np.full((20, 20), 200, np.uint8), 30))[1].tobytes()
-    sheet = contact_sheet([StoredCrop(png, 0.1), StoredCrop(png, 0.05)], (100, 100), 0.1)
-    areas = cv2.connectedComponentsWithStats(sheet)[2][1:, cv2.CC_STAT_AREA]
-    assert sorted(areas) == [100, 400]
+    assert areas_on_sheet([square(0.1), square(0.05)]) == [400, 1600]
+
+
+def test_a_particle_near_the_border_is_shown_whole_and_a_damaged_one_not_at_all():
+    assert areas_on_sheet([square()._replace(png=b"\x89PNG"), square(margin=2)]) == [1600]
 
 
 def test_threads_draw_the_same_pictures_of_any_span(season):
