@@ -223,6 +223,10 @@ def test_a_total_that_resets_each_day(gauge):
     assert resolution_mm(series) == 0.1
 
 
+def test_light_snow_in_a_fine_gauge_is_not_taken_for_a_coarse_one(gauge):
+    assert resolution_mm(gauge(every(1, [0.004, 0.002, 0.009, 0.003]))) == 0
+
+
 @pytest.mark.parametrize(
     ("heading", "delay", "late_min"),
     [

@@ -85,7 +85,8 @@ def resolution_mm(gauge: Series) -> float:
     """The amount in whose multiples the gauge reports, such as a bucket's tip; 0 if none."""
     amounts = gauge.values * (gauge.end_us - gauge.start_us) / HOUR_US
     for step in RESOLUTIONS_MM:
-        if np.allclose(amounts / step, np.round(amounts / step), rtol=0, atol=0.01):
+        tips = np.round(amounts / step)
+        if tips.any() and np.allclose(amounts / step, tips, rtol=0, atol=0.01):
             return step
     return 0.0
 
