@@ -73,7 +73,7 @@ def test_too_little_data_is_refused(rigd, zr):
 
 
 def test_nan_is_no_lag(rigd, zr):
-    assert "give a number" in rigd.refusal(*zr, "--lag", "nan")
+    assert "--lag" in rigd.refusal(*zr, "--lag", "nan")
 
 
 def test_a_plot_replaces_nothing_unasked(rigd, zr, walked):

@@ -1,6 +1,5 @@
 """The command that renders test material."""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -59,8 +58,6 @@ def simulate(
         write_crops(folder, progress(specimens(crops, seed, CROP_MARGIN_PX), "Rendering", crops))
         note(f"Wrote {crops} crops to {folder}.")
         return
-    if math.isnan(fps + particles + graupel_share + wind + gain + noise):  # NaN is in every range
-        raise RigdError("an option is NaN: give a number")
     if particles > (most := width * height // PIXELS_PER_PARTICLE):
         raise RigdError(f"a {width}×{height} frame holds {most} particles at most: give fewer")
     storm = Storm(

@@ -1,6 +1,5 @@
 """The command that fits Z–R relations."""
 
-import math
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,7 +17,6 @@ from rigd.cli.options import (
     settings_from,
 )
 from rigd.cli.output import note, print_rows
-from rigd.errors import RigdError
 
 commands = typer.Typer()
 
@@ -138,9 +136,6 @@ def zr(
     from rigd.weather.events import EventRule
     from rigd.weather.zr import Method
 
-    numbers = (gauge_delay, lag, min_rate, purity, beta, error_ratio)
-    if not all(math.isfinite(number or 0) for number in numbers):  # NaN is in every range
-        raise RigdError("an option is NaN or infinite: give a number")
     settings = settings_from(config, db)
     database = Database(settings.store.path)
     default_zone, radar_zone, gauge_zone = (
