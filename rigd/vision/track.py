@@ -17,13 +17,13 @@ from rigd.labels import Flag
 from rigd.records import Particle
 from rigd.times import SECOND_US
 from rigd.vision.detect import MOST_PARTICLES
-from rigd.vision.link_odds import link_odds
+from rigd.vision.link_odds import CUT, LOOK, X, Y, link_odds
+from rigd.vision.wind import Wind
 
 LONGEST_GAP_US = 150_000  # over more, nearly every particle has left the view
 LONGEST_TRACK_US = 2 * SECOND_US
-UNKNOWN_WIND_M_S = 0.8
-LEAST_WIND_SPREAD_M_S = 0.06
-WIND_MEMORY_S = 20
+STRANGERS_KEPT = 48
+PACE_WEIGHT, PACE_FADING = 0.1, 0.01
 
 
 class Link(NamedTuple):
@@ -39,7 +39,7 @@ class _Track(NamedTuple):
     seen_us: int
     seen_in: int  # counts the frames given to the tracker
     look: tuple[float, ...]  # as link_odds takes it
-    velocity: tuple[float, float]  # m/s across and down; until it is seen twice, NaN and a guess
+    velocity: tuple[float, float] = math.nan, math.nan  # m/s across and down
 
 
 class Tracker:
@@ -47,7 +47,10 @@ class Tracker:
         self._pixel_m = pixel_mm / 1000
         self._open: list[_Track] = []
         self._frames = 0
-        self._wind = _Wind()
+        self._wind = Wind()
+        self._strangers = np.empty((STRANGERS_KEPT, len(LOOK)))  # the last particles to leave
+        self._departures = 0
+        self._pace = 1.0  # of recent tracks, as a share of their law's speed
 
     def link(
         self,
@@ -59,37 +62,48 @@ class Tracker:
     ) -> list[Link]:
         """A link for each particle. A new track is numbered after its frame and its place there."""
         self._frames += 1
-        # A track outlives one frame without it, as when it passes behind another particle.
-        self._open = [
-            track
-            for track in self._open
-            if 0 < time_us - track.seen_us <= LONGEST_GAP_US
-            and time_us - track.began_us < LONGEST_TRACK_US
-            and self._frames - track.seen_in <= 2
-        ]
-        looks = [self._look(particle) for particle in particles]
+        self._close_tracks(time_us)
+        looks = list(map(self._look, particles, expected_m_s))
         matches = self._match(looks, time_us, shape) if looks and self._open else {}
         links, drifts = [], []
         for index, look in enumerate(looks):
             if index in matches:
                 old = self._open[matches[index]]
                 seconds = (time_us - old.seen_us) / SECOND_US
-                velocity = (look[0] - old.look[0]) / seconds, (look[1] - old.look[1]) / seconds
+                velocity = (look[X] - old.look[X]) / seconds, (look[Y] - old.look[Y]) / seconds
                 track = _Track(
                     old.number, old.step + 1, old.began_us, time_us, self._frames, look, velocity
                 )
                 self._open[matches[index]] = track
-                whole = not (look[-1] or old.look[-1])  # a cut particle's centre is not its own
+                whole = not (look[CUT] or old.look[CUT])  # a cut particle's centre is not its own
                 links.append(Link(track.number, track.step, velocity[1] if whole else None))
                 drifts.append(velocity[0])
+                if track.step > 1:  # by now it is hardly ever a false link
+                    self._pace += PACE_WEIGHT * (velocity[1] / expected_m_s[index] - self._pace)
             else:
-                number, guess = frame * MOST_PARTICLES + index, (math.nan, expected_m_s[index])
-                self._open.append(_Track(number, 0, time_us, time_us, self._frames, look, guess))
+                number = frame * MOST_PARTICLES + index
+                self._open.append(_Track(number, 0, time_us, time_us, self._frames, look))
                 links.append(Link(number, 0, None))
         self._wind.learn(drifts, time_us)
         return links
 
-    def _look(self, particle: Particle) -> tuple[float, ...]:
+    def _close_tracks(self, time_us: int) -> None:
+        """A track outlives one frame without it, as when it passes behind another particle."""
+        tracks, self._open = self._open, []
+        for track in tracks:
+            if (
+                0 < time_us - track.seen_us <= LONGEST_GAP_US
+                and time_us - track.began_us < LONGEST_TRACK_US
+                and self._frames - track.seen_in <= 2
+            ):
+                self._open.append(track)
+            elif not track.look[CUT]:
+                self._strangers[self._departures % STRANGERS_KEPT] = track.look
+                self._departures += 1
+                self._pace += PACE_FADING * (1 - self._pace)  # fast snow makes no long tracks
+
+    def _look(self, particle: Particle, expected_m_s: float) -> tuple[float, ...]:
+        trust = min(max(2 * self._pace, 0.05), 1)  # the law gives way to far slower snow
         return (
             particle.centre_x * self._pixel_m,
             particle.centre_y * self._pixel_m,
@@ -97,6 +111,7 @@ class Tracker:
             math.log(particle.pixel_count),
             math.log(particle.brightness),
             math.log(particle.sharpness + 0.01),
+            expected_m_s * trust,
             particle.flags & Flag.CUT.value,
         )
 
@@ -108,31 +123,17 @@ class Tracker:
             (*track.velocity, (time_us - track.seen_us) / SECOND_US, self._frames - track.seen_in)
             for track in self._open
         ]
+        before, now = np.array([track.look for track in self._open]), np.array(looks)
+        since = np.array(motions)
+        self._wind.survey(before, since, now)
         odds: NDArray[np.float64] = link_odds(
-            np.array([track.look for track in self._open]),
-            np.array(motions),
-            np.array(looks),
+            before,
+            since,
+            now,
+            self._strangers[: self._departures],
             (shape[1] * self._pixel_m, shape[0] * self._pixel_m),
             (self._wind.speed, self._wind.spread),
         )
         tracks, particles = linear_sum_assignment(odds, maximize=True)
         worthwhile = odds[tracks, particles] > 0
         return dict(zip(particles[worthwhile].tolist(), tracks[worthwhile].tolist(), strict=True))
-
-
-class _Wind:
-    """The sideways drift that particles share, and how much they differ, from recent links."""
-
-    def __init__(self) -> None:
-        self.speed, self.spread = 0.0, UNKNOWN_WIND_M_S
-        self._evidence, self._learnt_us = 0, 0
-
-    def learn(self, drifts: Sequence[float], time_us: int) -> None:
-        if abs(time_us - self._learnt_us) > WIND_MEMORY_S * SECOND_US:
-            self.speed, self.spread, self._evidence = 0.0, UNKNOWN_WIND_M_S, 0
-        for drift in drifts:
-            self._evidence, self._learnt_us = min(self._evidence + 1, 30), time_us
-            weight = 1 / (self._evidence + 2)
-            surprise = min(max(drift - self.speed, -3 * self.spread), 3 * self.spread)
-            self.speed += weight * surprise
-            self.spread += weight * (max(abs(surprise), LEAST_WIND_SPREAD_M_S) - self.spread)

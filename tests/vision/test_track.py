@@ -1,5 +1,6 @@
 from statistics import median
 
+import numpy as np
 import pytest
 
 from benchmarks.scoring import count_errors, sightings_with_truth, speed_errors
@@ -46,6 +47,23 @@ def test_frames_that_do_not_follow_closely_are_never_linked(pellet, later_us):
 def test_a_twin_that_enters_as_one_leaves_is_new(pellet):
     _, (link,) = follow((0, [pellet(600, 900)]), (33_333, [pellet(600, 100)]))
     assert link.step == 0
+
+
+@pytest.mark.parametrize(("down_m_s", "wind_m_s"), [(0.2, 0), (1, 0.7), (1.5, -2), (2.2, 0.7)])
+def test_identical_particles_are_counted_off_their_law_and_in_wind(pellet, down_m_s, wind_m_s):
+    rng, frames, step_px = np.random.default_rng(0), 400, 10_000 / 30
+    fall_px = (frames * down_m_s * step_px) + FRAME[0]
+    count = round(10 * fall_px / FRAME[0])  # ten in view
+    x, y = rng.uniform(0, 2560, 2 * count), rng.uniform(FRAME[0] - fall_px, FRAME[0], 2 * count)
+    tracker, seen, tracks = Tracker(0.1), set(), set()
+    for frame in range(frames):
+        x, y = (x + wind_m_s * step_px) % 2560, y + down_m_s * step_px
+        in_view = np.flatnonzero((x < FRAME[1]) & (y > 0) & (y < FRAME[0]))
+        particles = [pellet(x[i], y[i]) for i in in_view]
+        links = tracker.link(particles, [2.2] * len(particles), frame, frame * 33_333, FRAME)
+        seen.update(in_view)
+        tracks.update(link.track for link in links)
+    assert len(tracks) == pytest.approx(len(seen), rel=0.05)
 
 
 @pytest.mark.parametrize("wind_m_s", [0, -1.5])
