@@ -1,6 +1,7 @@
 """What the camera sees when no snow falls, learnt from frames in which it does."""
 
 from collections.abc import Sequence
+from statistics import median_low
 
 import cv2
 import numpy as np
@@ -28,6 +29,7 @@ class Background:
         step = max(1, round((self.ground.size / SAMPLE_PIXELS) ** 0.5))
         self._sample = np.s_[step // 2 :: step, step // 2 :: step]
         self._derive_limit()
+        self.usual_noise = median_low(self.levels(frame).noise for frame in frames)
 
     def levels(self, pixels: Image) -> Levels:
         differences = pixels[self._sample].astype(np.int16) - self._ground_sample
@@ -40,6 +42,10 @@ class Background:
     def share_brighter_than(self, level: int) -> float:
         """The share of the unmasked view whose background is that bright."""
         return float(np.mean(self._ground_sample[self._in_view] > level)) if self._seen else 1.0
+
+    def lags(self, levels: Levels) -> bool:
+        """Whether the light has moved on: evenly, or in places, which reads as more noise."""
+        return abs(levels.offset) > levels.faint / 2 or levels.noise > 1.25 * self.usual_noise + 1
 
     def follow(self, pixels: Image, levels: Levels) -> None:
         """Take one small step towards this frame."""

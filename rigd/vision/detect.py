@@ -5,13 +5,18 @@ import numpy as np
 
 from rigd.records import CUTOUT_PAD_PX, Box, Image, Particle
 from rigd.vision.background import TILE_PX, Background
+from rigd.vision.boxes import grown, region
 from rigd.vision.label import particles_in
 from rigd.vision.noise import Levels
 
 # No snowfall comes near these.
 MOST_PARTICLES = 1000
+MOST_IN_A_SMALL_FRAME, LEAST_ROOM_PX = 150, 1200  # in between, a particle to so many pixels
 MOST_LIT_SHARE = 0.4
 MOST_OFFSET = 24
+MOST_NOISE = 25
+
+BLOCK_PX = 8  # of JPEG and video compression
 
 
 class Flooded(Exception):
@@ -20,7 +25,9 @@ class Flooded(Exception):
 
 def detect(pixels: Image, background: Background, levels: Levels, least_px: int) -> list[Particle]:
     """Label only the windows in which something is lit: whole frames take ten times as long."""
-    if abs(levels.offset) > MOST_OFFSET:
+    # Light on a quarter of the view or more reads as noise, and would hide everything.
+    most_noise = min(2 * background.usual_noise + 6, MOST_NOISE)
+    if abs(levels.offset) > MOST_OFFSET or levels.noise > most_noise:
         raise Flooded("the light has changed")
     tiles = background.lit_tiles(pixels, levels)
     lit = cv2.countNonZero(tiles)
@@ -29,7 +36,8 @@ def detect(pixels: Image, background: Background, levels: Levels, least_px: int)
     # A spare tile all round keeps soft edges in the window, and a fluffy flake in one patch.
     spread = cv2.dilate(tiles, np.ones((3, 3), np.uint8))
     patches, _ = cv2.findContours(spread, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    if lit > MOST_LIT_SHARE * tiles.size or len(patches) > MOST_PARTICLES:
+    most = min(max(pixels.size // LEAST_ROOM_PX, MOST_IN_A_SMALL_FRAME), MOST_PARTICLES)
+    if lit > MOST_LIT_SHARE * tiles.size or len(patches) > most:
         raise Flooded("too much of the frame is lit")
     white = 255 - background.black - levels.offset
     found = []
@@ -40,9 +48,17 @@ def detect(pixels: Image, background: Background, levels: Levels, least_px: int)
         for particle in particles_in(pixels[window], ground, limit, levels, white, (x, y)):
             if particle.pixel_count >= least_px and _lies_in(patch, particle):
                 found.append(particle)
-    if len(found) > MOST_PARTICLES:
+    if len(found) > most:
         raise Flooded("too much of the frame is lit")
-    return found
+    return [particle for particle in found if not _is_ringing(particle, pixels, background)]
+
+
+def _is_ringing(particle: Particle, pixels: Image, background: Background) -> bool:
+    """Compression scatters faint specks through the blocks that a bright edge crosses."""
+    if particle.pixel_count > BLOCK_PX**2 or particle.brightness > 40:
+        return False
+    near = region(grown(particle.box, BLOCK_PX, pixels.shape))
+    return bool(cv2.subtract(pixels[near], background.ground[near]).max() > 5 * particle.brightness)
 
 
 def _lies_in(patch: cv2.typing.MatLike, particle: Particle) -> bool:

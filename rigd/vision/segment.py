@@ -20,6 +20,7 @@ FOLLOW_EVERY = 4  # frames
 # Larger than any snowflake.
 MOST_DIMENSION_MM = 50
 MOST_AREA_MM2 = 700
+TOO_LARGE = "something far larger than a snowflake is in view"
 
 
 class Scene(NamedTuple):
@@ -90,12 +91,15 @@ class Segmenter:
             raise Flooded("its size differs from the other frames'")
         levels = background.levels(pixels)
         found = detect(pixels, background, levels, self._settings.min_area_px)
+        # A bird may sit still. So does the long, thin edge of spreading frost, which is no flood.
+        if any(p.pixel_count * self._pixel_mm**2 > MOST_AREA_MM2 for p in found):
+            raise Flooded(TOO_LARGE)
         falling = self._without_still(found, pixels, levels)
-        if any(map(self._is_too_large, falling)):
-            raise Flooded("something far larger than a snowflake is in view")
+        if any(p.max_dimension_px * self._pixel_mm > MOST_DIMENSION_MM for p in falling):
+            raise Flooded(TOO_LARGE)
         self._lamps = self._lamps or LampWatch(background.ground, self.masks)
         dark = self._lamps.looks_dark(pixels, shows_snow=bool(falling))
-        if self._taken % FOLLOW_EVERY == 0:
+        if self._taken % FOLLOW_EVERY == 0 or background.lags(levels):
             background.follow(pixels, levels)
             self._window = window_trouble(background)
         self.trouble = DARK if dark else self._window
@@ -107,22 +111,15 @@ class Segmenter:
         self, found: list[Particle], pixels: Image, levels: Levels
     ) -> list[Particle]:
         """Move to the background whatever stays put in the next frames, or did in the last."""
-        ahead = [(pixels, later) for later in islice(self._ahead, STILL_FRAMES)]
-        behind = [(earlier, pixels) for earlier in islice(reversed(self._behind), STILL_FRAMES)]
         falling, still = found, []
-        for pairs in (ahead, behind):
-            if sum(earlier.shape == later.shape for earlier, later in pairs) == STILL_FRAMES:
-                falling, stayed = split_off_still(falling, pairs, self._background.ground, levels)
+        for frames in (self._ahead, reversed(self._behind)):
+            others = [f for f in islice(frames, STILL_FRAMES) if f.shape == pixels.shape]
+            if len(others) == STILL_FRAMES:
+                falling, stayed = split_off_still(falling, pixels, others, levels.faint)
                 still += stayed
         if still:
             self._background.absorb(pixels, still)
         return falling
-
-    def _is_too_large(self, particle: Particle) -> bool:
-        return (
-            particle.max_dimension_px * self._pixel_mm > MOST_DIMENSION_MM
-            or particle.pixel_count * self._pixel_mm**2 > MOST_AREA_MM2
-        )
 
     def _flagged(self, particle: Particle, shape: tuple[int, ...]) -> Particle:
         flags = 0

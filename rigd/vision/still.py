@@ -1,4 +1,4 @@
-"""Tells what sits on the window from what falls: only the first is there in the next frames."""
+"""Tells what sits on the window from what falls: only the first is there in other frames too."""
 
 from collections.abc import Sequence
 
@@ -7,53 +7,46 @@ import numpy as np
 from rigd.compiled import compiled
 from rigd.records import CUTOUT_PAD_PX, Box, Image, Particle
 from rigd.vision.boxes import grown
-from rigd.vision.noise import Levels
 
-ALLOWED_CHANGE = 0.15  # of a particle's light
+ALLOWED_LOSS = 0.08  # of a particle's light
+ALLOWED_COVER = 0.12  # of the rim of its cutout
 
 
 def split_off_still(
-    particles: Sequence[Particle],
-    pairs: Sequence[tuple[Image, Image]],
-    ground: Image,
-    levels: Levels,
+    particles: Sequence[Particle], pixels: Image, others: Sequence[Image], faint: int
 ) -> tuple[list[Particle], list[Box]]:
-    """The particles that move in some pair of an earlier and a later frame; the others' boxes."""
+    """The particles of `pixels` that have moved in any of the other frames; the rest's boxes."""
     moving, still = [], []
-    offset, faint = levels.offset, levels.faint
     for particle in particles:
-        allowed = ALLOWED_CHANGE * particle.brightness * particle.pixel_count
-        for earlier, later in pairs:
-            if _moved(earlier, later, ground, *particle.box, offset, faint, allowed):
+        x, y, _, _ = particle.box
+        allowed = ALLOWED_LOSS * particle.brightness * particle.pixel_count
+        for other in others:
+            if _moved(pixels, other, particle.cutout.mask, x, y, faint, allowed):
                 moving.append(particle)
                 break
         else:
-            still.append(grown(particle.box, CUTOUT_PAD_PX, ground.shape))
+            still.append(grown(particle.box, CUTOUT_PAD_PX, pixels.shape))
     return moving, still
 
 
 @compiled
 def _moved(
-    earlier: Image,
-    later: Image,
-    ground: Image,
-    left: int,
-    top: int,
-    width: int,
-    height: int,
-    offset: int,
-    faint: int,
-    allowed: float,
+    pixels: Image, other: Image, mask: Image, left: int, top: int, faint: int, allowed: float
 ) -> bool:
-    """Whether light has left its place or come to a new one. Frost may thicken where it is."""
-    pad, (rows, columns) = CUTOUT_PAD_PX, ground.shape
-    change = 0
-    for y in range(max(0, top - pad), min(rows, top + height + pad)):
-        for x in range(max(0, left - pad), min(columns, left + width + pad)):
-            gain = int(np.int32(later[y, x]) - np.int32(earlier[y, x]))
-            was_dark = earlier[y, x] < np.int32(ground[y, x]) + offset + faint // 2
-            if gain < -faint or (gain > faint and was_dark):
-                change += abs(gain)
-        if change > allowed:
+    """Whether light has left its place, or something larger covers it.
+
+    Frost may thicken where it is, and creep outwards.
+    """
+    (height, width), (rows, columns) = mask.shape, pixels.shape
+    left, top = left - CUTOUT_PAD_PX, top - CUTOUT_PAD_PX
+    loss = rim = covered = 0
+    for y in range(max(0, top), min(rows, top + height)):
+        for x in range(max(0, left), min(columns, left + width)):
+            gain = int(np.int32(other[y, x]) - np.int32(pixels[y, x]))
+            if mask[y - top, x - left]:
+                loss -= gain * (gain < -faint)
+            elif y == top or y == top + height - 1 or x == left or x == left + width - 1:
+                rim, covered = rim + 1, covered + (gain > faint)
+        if loss > allowed:
             return True
-    return False
+    return covered > ALLOWED_COVER * rim

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rigd.vision.view import BLINDED, DARK
-from tests.drawing import SHAPE, disc, expose, falling, scenes_of
+from tests.drawing import SHAPE, disc, expose, falling, scenes_of, star
 
 TAG = 120 * disc(250, 200, 20)
 
@@ -58,6 +58,39 @@ def test_frost_is_not_snow_and_leaves_no_blind_spot(growth_frames):
     assert (sum(quiet), last) == (0, 1)
 
 
+@pytest.mark.parametrize("px_a_frame", [0.25, 1])
+def test_frost_that_spreads_is_not_snow(px_a_frame):
+    frost = np.random.default_rng(0).uniform(60, 120, SHAPE)
+    from_corner_px = np.hypot(*np.indices(SHAPE))
+    frames = [expose(frost * (from_corner_px < px_a_frame * min(i, 100)), i) for i in range(104)]
+    scenes = scenes_of(frames)
+    assert not any(scene.unusable for scene in scenes)
+    assert all(p.flags for scene in scenes for p in scene.particles)
+    assert sum(counts(scenes)) <= 1  # a speck of its edge may pass
+
+
+def test_a_large_particle_that_enters_slowly_keeps_its_size():
+    frames = [expose(180 * disc(160, 5 * i - 125, 40), i) for i in range(64)]
+    whole = [p.pixel_count for scene in scenes_of(frames) for p in scene.particles if not p.flags]
+    assert whole == pytest.approx([np.pi * 40**2] * 30, rel=0.02)
+
+
+@pytest.mark.parametrize("where", [1, np.linspace(0, 1, SHAPE[1])], ids=["evenly", "on one side"])
+def test_light_that_rises_by_a_level_a_frame_is_followed(where):
+    frames = [
+        expose(0.9 * i * where + 120 * disc(30 + 67 * i % 260, 30 + 41 * i % 180, 8), i)
+        for i in range(80)
+    ]
+    assert counts(scenes_of(frames)) == [1] * 80
+
+
+@pytest.mark.parametrize("quality", [50, 75])
+def test_the_ringing_of_compression_is_not_snow(quality):
+    frames = (expose(255 * star(40 + 37 * i, 60 + 15 * i, 25), i, 0, 0, 0.3) for i in range(7))
+    files = (cv2.imencode(".jpg", f, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for f in frames)
+    assert counts(scenes_of([cv2.imdecode(file, 0) for file in files])) == [1] * 7
+
+
 def test_a_particle_that_drifts_slowly_is_not_taken_for_frost():
     frames = [expose(0, i) for i in range(16)]
     frames += [expose(180 * disc(100, 30 + 4 * i, 15), i) for i in range(40)]
@@ -79,8 +112,10 @@ def test_a_masked_clock_is_ignored():
         expose(255 * disc(160, 120, 115)),
         np.random.default_rng(0).integers(0, 256, SHAPE, np.uint8),
         expose(shape=(100, 100)),
+        expose(200 * (np.arange(SHAPE[1]) < 100)),
+        expose(255 * np.all(np.indices(SHAPE) % 20 < 3, axis=0)),
     ],
-    ids=["lamps", "torch", "static", "another size"],
+    ids=["lamps", "torch", "static", "another size", "a third lit", "spray"],
 )
 @pytest.mark.parametrize("at", [0, 25])
 def test_a_flooded_frame_is_unusable_and_spoils_no_other(flood, at):
@@ -91,11 +126,13 @@ def test_a_flooded_frame_is_unusable_and_spoils_no_other(flood, at):
     assert counts(scenes) == [1] * 39
 
 
-def test_a_bird_is_unusable():
+@pytest.mark.parametrize("stays", [1, 4])
+def test_a_bird_is_unusable(stays):
     shape = (960, 1280)
-    frames = [expose(0, i, shape=shape) for i in range(4)]
-    cv2.ellipse(frames[2], (600, 400), (260, 120), 20, 0, 360, 180, cv2.FILLED)
-    assert [bool(scene.unusable) for scene in scenes_of(frames)] == [False, False, True, False]
+    frames = [expose(0, i, shape=shape) for i in range(3 + stays)]
+    for frame in frames[2:-1]:
+        cv2.ellipse(frame, (600, 400), (260, 120), 20, 0, 360, 180, cv2.FILLED)
+    assert [bool(scene.unusable) for scene in scenes_of(frames)] == [0, 0, *[1] * stays, 0]
 
 
 def test_light_that_changes_for_good_is_learnt_again():
