@@ -1,5 +1,6 @@
 """Opening a database: whose it is, which version it has, and how it is written."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,6 +15,15 @@ from rigd.errors import RigdError
 APPLICATION_ID = int.from_bytes(b"rigd")
 MIGRATIONS = Path(__file__).with_name("migrations")
 WAL_KEPT_BYTES = 64 << 20  # what a long read made the log grow to is given back
+_CURES = {
+    sqlite3.SQLITE_BUSY: "let the program that is writing to it finish",
+    sqlite3.SQLITE_CANTOPEN: "this user needs access to it and to its folder",
+    sqlite3.SQLITE_CORRUPT: "restore it from a copy",
+    sqlite3.SQLITE_FULL: "make room",
+    sqlite3.SQLITE_IOERR: "its disk may be full or failing",
+    sqlite3.SQLITE_NOTADB: "name another file",
+    sqlite3.SQLITE_READONLY: "this user must be able to write to it and to its folder",
+}
 
 
 class StoreError(RigdError):
@@ -35,6 +45,8 @@ class Database:
             path.touch()
         if not path.exists():
             raise StoreError(f"no database at {path}: check --db, or make one with `rigd replay`")
+        if create and not self._is_writable():
+            raise StoreError(f"{path} is read-only: {_CURES[sqlite3.SQLITE_READONLY]}")
         with self._plain_errors():
             self._migrate(self._version(may_be_empty=create))
 
@@ -81,9 +93,20 @@ class Database:
             yield
         except (DBAPIError, sqlite3.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
-            raise StoreError(f"{self.path}: {cause}") from error
+            cure = _CURES.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF)
+            raise StoreError(f"{self.path}: {cause}" + (f": {cure}" if cure else "")) from error
+
+    def _is_writable(self) -> bool:
+        file = self.path.resolve()
+        return os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)
+
+    def _has_log(self) -> bool:
+        return Path(f"{self.path.resolve()}-wal").exists()
 
     def _open(self, mode: str) -> sqlite3.Connection:
+        if not (self._is_writable() or self._has_log()):
+            # Nobody has it open. SQLite could not make a log, or would leave a read-only one.
+            mode = "ro&immutable=1"
         return sqlite3.connect(
             f"{self.path.absolute().as_uri()}?mode={mode}",
             uri=True,
@@ -101,8 +124,7 @@ class Database:
     def _version(self, may_be_empty: bool) -> int:
         # A writable connection would fold a stranger's log into their file as it closes;
         # a read-only one would leave a new, empty log behind.
-        has_log = Path(f"{self.path}-wal").exists()
-        with closing(self._open("ro" if has_log else "rw")) as connection:
+        with closing(self._open("ro" if self._has_log() else "rw")) as connection:
             owner, version, tables = connection.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_master)"
                 " FROM pragma_application_id, pragma_user_version"

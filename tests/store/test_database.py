@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from contextlib import closing
 
@@ -54,6 +55,18 @@ def test_reading_creates_no_database(tmp_path):
     with pytest.raises(StoreError, match="no database"):
         Database(tmp_path / "typo.db")
     assert contents(tmp_path) == {}
+
+
+@pytest.mark.parametrize("locked", ["a.db", "."], ids=["file", "folder"])
+def test_a_read_only_database_is_read_and_left_as_it_is(tmp_path, monkeypatch, locked):
+    sql(Database(tmp_path / "a.db", create=True).path, "INSERT INTO watched_files VALUES (1, 2)")
+    monkeypatch.setattr(os, "access", lambda path, _: path != tmp_path / locked)  # for root too
+    before = contents(tmp_path)
+    with Database(tmp_path / "a.db").read() as connection:
+        assert connection.exec_driver_sql("SELECT name FROM watched_files").scalar() == "2"
+        assert contents(tmp_path) == before
+    with pytest.raises(StoreError, match="read-only"):
+        Database(tmp_path / "a.db", create=True)
 
 
 def test_a_migration_is_applied_whole_or_not_at_all(tmp_path, monkeypatch):
