@@ -1,6 +1,7 @@
 """A recording: a folder of images, a multi-page TIFF or a video."""
 
 import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, tzinfo
@@ -11,6 +12,7 @@ import numpy as np
 
 from rigd.bit_depth import Grey, bit_depth_of, to_8_bits
 from rigd.cameras.listing import Listing, as_utf8, list_frames
+from rigd.cameras.protocol import CameraError
 from rigd.cameras.sources import VIDEO_SUFFIXES, ImageFiles, Source, Video
 from rigd.cameras.tiff import TiffPages
 from rigd.errors import RigdError
@@ -18,7 +20,6 @@ from rigd.images import TIFF_SUFFIXES, ImageError
 from rigd.records import Frame, UnreadableFrame
 from rigd.times import SECOND_US, time_in_name
 
-DEFAULT_FPS = 30.0
 DEPTH_SAMPLE_FRAMES = 16
 FINGERPRINT_BLOCKS, FINGERPRINT_BLOCK_BYTES = 256, 1 << 18
 
@@ -27,7 +28,8 @@ class Recording:
     """Frames by position. One camera at a time may play it.
 
     Without times of its own it starts at `start_us`, else at the time in the name of its one
-    file, else when its first file was last written.
+    file, else when its first file was last written. Its rate is `fps`, else a video's own, else
+    `usual_fps`.
     """
 
     def __init__(
@@ -37,13 +39,14 @@ class Recording:
         start_us: int | None = None,
         bit_depth: int | None = None,
         timezone: tzinfo = UTC,
+        usual_fps: float = 30.0,
     ) -> None:
         self.path = path
-        self._folder, self._listing, self._source = _open(path, fps or DEFAULT_FPS, timezone)
+        self._folder, self._listing, self._source = _open(path, fps or usual_fps, timezone)
         self.frame_count = self._source.count
         if not self.frame_count:
             raise RigdError(f"{path} holds no frames: name another recording")
-        self.fps = fps or self._source.fps or DEFAULT_FPS
+        self.fps = fps or self._source.fps or usual_fps
         self.readers = self._source.readers
         self.has_times = self._listing.times_us is not None
         self._start_us = self._own_start_us(timezone) if start_us is None else start_us
@@ -61,6 +64,8 @@ class Recording:
         try:
             grey = self._source.read(index)
         except ImageError as error:
+            if not os.path.lexists(gone := self.path / (name or "")):  # as on an unplugged disk
+                raise CameraError(f"{gone} has gone: put it back, and replay again") from error
             return UnreadableFrame(as_utf8(str(error)), self.time_us(index), dropped, file)
         if grey.dtype != np.uint8 and self._bit_depth is None:
             self._bit_depth = bit_depth_of(list(self._deep_sample()) or [grey])

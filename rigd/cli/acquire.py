@@ -54,8 +54,6 @@ def replay(
     settings = settings_from(config, db)
     if timezone is not None:
         settings = settings.with_camera(timezone=timezone)
-    if fps is None and "fps" in settings.camera.model_fields_set:
-        fps = settings.camera.fps
     totals = job.replay(
         path,
         settings,
@@ -66,5 +64,7 @@ def replay(
     )
     if totals is None:
         note(f"{path} is in {settings.store.path} already: nothing was added")
+    elif totals.unusable and not totals.analysed:
+        raise RigdError(f"none of the {totals.unusable} frames of {path} could be used: see above")
     else:
         note(f"{totals} in {settings.store.path}")

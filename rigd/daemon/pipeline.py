@@ -176,7 +176,7 @@ class _Period:
     """The time that one frame stands for: the usual time between frames, up to a second."""
 
     def __init__(self, fps: float) -> None:
-        self._recent: deque[float] = deque([SECOND_US / fps], maxlen=5)
+        self._recent: deque[float] = deque([SECOND_US / max(fps, 1)], maxlen=5)
         self._previous_us: int | None = None
 
     def after(self, frame: Frame | UnreadableFrame) -> int:

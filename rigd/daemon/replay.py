@@ -21,12 +21,13 @@ from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.runs import Run, first_free_time_us, replay_of
 from rigd.store.writer import Writer
-from rigd.times import format_time, time_in_name, zone
+from rigd.times import format_time, parse_time, time_in_name, zone
 
 log = logging.getLogger(__name__)
 
 COMMIT_EVERY_S = 0.5
 REWIND_FRAMES = 64  # before the point of interruption, to pick up the background and the tracks
+EARLIEST_US, LATEST_US = parse_time("1900-01-01"), parse_time("2200-01-01")
 
 Frames = Iterable[Frame | UnreadableFrame]
 
@@ -42,10 +43,12 @@ def replay(
     """Store the recording, or what is left of it. None if all of it was there already."""
     model.check_scale(settings.optics.pixel_mm)
     bit_depth, timezone = settings.camera.bit_depth, zone(settings.camera.timezone)
-    recording = Recording(path, fps, start_us, bit_depth, timezone)
+    recording = Recording(path, fps, start_us, bit_depth, timezone, settings.camera.fps)
     if recording.has_times and (start_us is not None or fps is not None):
         log.warning("%s has times of its own, which are used in place of --start and --fps", path)
         start_us = None
+    if not EARLIEST_US < recording.time_us(0) < LATEST_US:
+        raise RigdError(f"{path} would start before 1900 or after 2200: correct its time")
     with claim(settings) as database, database.held_open():
         run = _run_for(recording, start_us, database, settings, model)
         if run.finished:
@@ -57,7 +60,8 @@ def replay(
         first = max(0, run.next_frame - REWIND_FRAMES)
         with closing(ReplayCamera(recording, first)) as camera:
             frames = progress(_frames_of(camera), recording.frame_count - first)
-            return _store(frames, Pipeline(settings, model, first), database, run, settings)
+            pipeline = Pipeline(settings.with_camera(fps=run_fps), model, first)
+            return _store(frames, pipeline, database, run, settings)
 
 
 def _run_for(
@@ -109,8 +113,8 @@ def _store(
         # A recording can wait for room, so unlike the daemon this never goes on without pictures.
         if (space := disk_space(database.path, settings.store.keep_free_mb)).is_low:
             raise RigdError(
-                f"only {space.free_mb:.0f} MB are free beside {database.path}: make room, then"
-                " run the same command to carry on"
+                f"only {space.free_mb:.0f} MB are free beside {database.path}: make room or"
+                " lower store.keep_free_mb, then run the same command to carry on"
             )
         writer.commit([pipeline.take_batch()], finished)
 

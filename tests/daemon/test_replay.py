@@ -169,3 +169,38 @@ def test_mistakes_get_one_line_and_leave_nothing_behind(rigd, sim_frames, tmp_pa
     assert "not a time" in rigd.refusal("replay", sim_frames, *db, "--start", "noon")
     assert "--fps" in rigd.refusal("replay", sim_frames, *db, "--fps", "0")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_start_that_cannot_be_meant_is_refused(tmp_path):
+    with pytest.raises(RigdError, match="1900"):
+        replay(record(tmp_path / "frames", falling(1)), tmp_path / "a.db", start_us=-(10**17))
+
+
+def test_a_recording_with_no_usable_frame_is_a_failure(rigd, tmp_path):
+    (tmp_path / "f0.png").write_bytes(b"not a picture")
+    result = rigd("replay", tmp_path, "--db", tmp_path / "a.db", check=False)
+    assert result.returncode == 1
+    assert "none of the 1 frames" in result.stderr
+
+
+def test_a_replay_whose_disk_is_unplugged_can_be_finished(tmp_path):
+    def unplugged(frames, count):
+        yield next(frames)
+        folder.rename(tmp_path / "away")
+        yield from frames
+
+    folder, db = record(tmp_path / "frames", falling(40)), tmp_path / "a.db"
+    with pytest.raises(RigdError, match="has gone"):
+        replay(folder, db, progress=unplugged)
+    replay((tmp_path / "away").rename(folder), db)
+    assert sql(db, "SELECT sum(frames), sum(unusable) FROM minutes") == [(40, 0)]
+
+
+def test_a_video_keeps_its_own_rate_beside_the_cameras(rigd, tmp_path):
+    video = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 5, (320, 240))
+    for frame in falling(10):
+        video.write(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
+    video.release()
+    (config := tmp_path / "rigd.toml").write_text("[camera]\nfps = 30")
+    rigd("replay", tmp_path / "a.avi", "--config", config)
+    assert one(tmp_path / "rigd.db", "SELECT sum(observed_us) FROM minutes") == 2_000_000
