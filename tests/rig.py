@@ -72,7 +72,7 @@ class Rig:
 
     def _answers(self):
         assert self.process.poll() is None, self.log
-        return self.db.with_name(f"{self.db.name}.sock").exists() and self.health.model
+        return any(self.db.parent.glob("*.sock")) and self.health.model
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)

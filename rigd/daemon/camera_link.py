@@ -17,6 +17,7 @@ SILENCE_S, SILENT_FRAMES = 3.0, 5
 OPENING_S = 7.0
 # After every few such time-outs one attempt is given long, in case the driver is merely slow.
 PATIENT_OPENING_S, PATIENT_EVERY = 60.0, 4
+STARVED_S = 60.0
 
 
 class CameraLink:
@@ -29,11 +30,18 @@ class CameraLink:
         self._due_s = 0.0  # of the next attempt, or of the next sign of life
         self._slow_openings = 0
         self._is_open = False
+        self._frame_s = time.monotonic()
         self.description: str | None = None
         self.failure: str | None = None
         self.is_capturing = False
         self.has_ended = False
         self.is_idle = True  # the last poll found nothing waiting
+
+    @property
+    def is_starved(self) -> bool:
+        """Whether a watched folder's files have stopped coming."""
+        waited_s = time.monotonic() - self._frame_s
+        return self.is_capturing and waited_s > max(STARVED_S, self._silence_s)
 
     def poll(self, may_connect: bool) -> Frame | UnreadableFrame | Closed | None:
         """A frame, or word that the camera has gone, if either has come."""
@@ -52,6 +60,7 @@ class CameraLink:
                 self._due_s = time.monotonic() + self._silence_s
             case Frame() | UnreadableFrame():
                 self._note_life()
+                self._frame_s = time.monotonic()
                 return news
             case Waiting() if self._takes_files:
                 self._note_life()

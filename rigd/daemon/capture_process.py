@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from rigd.daemon.frame_buffer import FrameBuffer
 from rigd.daemon.messages import PACKET_BYTES, Captured, Closed, Message, Opened, Waiting
@@ -22,9 +22,11 @@ class CaptureProcess:
     """Start it from the main thread: the kernel kills it when the thread that started it ends."""
 
     def __init__(self, settings: Settings) -> None:
-        self._buffer = FrameBuffer()
         self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs:
+        with theirs, ExitStack() as opened:  # a start that fails is tried again and again
+            opened.enter_context(self._channel)
+            self._buffer = FrameBuffer()
+            opened.callback(self._buffer.close)
             self._channel.send(pickle.dumps(settings))
             shared = theirs.fileno(), self._buffer.descriptor
             arguments = map(str, (os.getpid(), *shared))
@@ -34,6 +36,7 @@ class CaptureProcess:
                 pass_fds=shared,
                 process_group=0,  # Ctrl-C is for the daemon, which then stops this in turn
             )
+            self._opened = opened.pop_all()
 
     def receive(self, timeout_s: float) -> News | None:
         if timeout_s != self._channel.gettimeout():
@@ -61,8 +64,7 @@ class CaptureProcess:
         self._process.kill()
         with suppress(subprocess.TimeoutExpired):  # stuck in the kernel: it goes when it can
             self._process.wait(PATIENCE_S)
-        self._channel.close()
-        self._buffer.close()
+        self._opened.close()
 
     def _cause_of_death(self) -> str:
         with suppress(subprocess.TimeoutExpired):

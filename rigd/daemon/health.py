@@ -77,7 +77,7 @@ def socket_address(database: Path) -> Iterator[str]:
     database = database.resolve()
     folder = os.open(database.parent, os.O_PATH)
     try:
-        yield f"/proc/self/fd/{folder}/{database.name[:70]}.sock"
+        yield f"/proc/self/fd/{folder}/{os.fsdecode(os.fsencode(database.name)[:70])}.sock"
     finally:
         os.close(folder)
 

@@ -80,6 +80,10 @@ class Scribe:
                 else:
                     self._wake.wait(TALLY_EVERY_S)
                     self._wake.clear()
+                    continue
+                if self.failure:
+                    log.info("writing again")
+                self.failure = None
             except (StoreError, OSError) as error:
                 if str(error) != self.failure:
                     log.error("cannot write, and will keep trying: %s", error)
@@ -93,9 +97,6 @@ class Scribe:
         self._writer.commit(oldest)
         for _ in oldest:
             self._backlog.popleft()
-        if self.failure:
-            log.info("writing again")
-        self.failure = None
 
     def _mind_the_disk(self, waiting: list[Batch]) -> None:
         space = disk_space(self._settings.path, self._settings.keep_free_mb)

@@ -38,6 +38,7 @@ class Vitals:
         ]
         warnings = [
             None if scribe.saves_pictures else "the disk is nearly full: pictures are not saved",
+            "no new file has come: check the camera's software" if camera.is_starved else None,
             None if blind else pipeline.view_trouble,
             model_refusal,
             *self._losses(),

@@ -141,6 +141,22 @@ def patched(tmp_path, code):
     return os.environ | {"PYTHONPATH": str(tmp_path)}
 
 
+def test_an_idle_folder_is_a_warning_and_a_passing_lock_is_forgotten(tmp_path):
+    hasty = patched(
+        tmp_path,
+        "from rigd.daemon import camera_link, scribe\n"
+        "camera_link.STARVED_S = scribe.TALLY_EVERY_S = 0.2\n",
+    )
+    (folder := tmp_path / "in").mkdir()
+    db = tmp_path / f"{'雪' * 40}.db"  # too many bytes for a socket's address
+    with Rig(tmp_path, {"kind": "folder", "path": folder}, db, environment=hasty) as rig:
+        until(lambda: "no new file" in str(rig.health.warnings))
+        with closing(sqlite3.connect(db)) as user:
+            user.execute("BEGIN EXCLUSIVE")
+            until(lambda: "locked" in str(rig.health.faults))
+        until(lambda: rig.health.verdict == "warning")
+
+
 def test_frames_past_the_backlogs_limit_are_counted_as_dropped(device, tmp_path):
     small = patched(tmp_path, "import rigd.daemon.scribe as s; s.BACKLOG_BYTES = 200_000")
     with Rig(tmp_path, device.settings, environment=small) as rig:
