@@ -25,7 +25,7 @@ SYSTEM_SETTINGS = Path("/etc/rigd/rigd.toml")
 def _beside_settings(path: Path, info: ValidationInfo) -> Path:
     """A relative path starts at the settings file, wherever the command is run from."""
     folder: Path = info.context or Path()
-    return folder / path.expanduser()
+    return folder / os.path.expanduser(path)  # noqa: PTH111 - Path's own raises for an unknown user
 
 
 def _known_zone(name: str) -> str:
@@ -191,6 +191,10 @@ def _first_problem(error: ValidationError) -> str:
     key = ".".join(map(str, problem["loc"][:2]))
     if problem["type"] == "value_error":
         return f"{f'[{key}] ' if key else ''}{problem['ctx']['error']}"
+    if problem["type"] == "model_type":
+        return f"{key} is a section: write [{key}], with its keys below"
+    if key == "vision.masks_px":
+        return f"{key} must list regions in whole pixels, as in [[x, y, width, height]]"
     # A key that takes either of two kinds of value has a complaint for each.
     wants = (other["msg"] for other in error.errors() if other["loc"][:2] == problem["loc"][:2])
     wanted = ", or ".join(dict.fromkeys(wants)).replace("Input should", "it must")

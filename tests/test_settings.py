@@ -22,6 +22,8 @@ from rigd.times import format_time, parse_time, time_in_name, to_datetime, zone
         ("[camera]\nfps = 29,97", "line 2"),
         ("[camera]\ntimezone = 'JST'", "Asia/Tokyo"),
         ("[vision]\nmasks_px = [0, 0, 10, 10]", "vision.masks_px"),
+        ("[vision]\nmasks_px = [[0, 0, 10]]", "x, y, width, height"),
+        ("camera = 'genicam'", r"write \[camera\]"),
     ],
 )
 def test_a_bad_setting_is_named(tmp_path, text, message):
