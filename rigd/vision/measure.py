@@ -36,7 +36,7 @@ def measure(
     # Blur rounds off the tips, the more so the wider the edge is than a perfect one's 2 px.
     edge_px = brightness / max(slope, 1)
     if pixel_count < 0.85 * math.pi / 4 * max_dimension**2:  # a disc has none
-        max_dimension += min(max(0.3 * (edge_px - 2), 0), 1)
+        max_dimension += min(max(0.6 * (edge_px - 2), 0), 1)
     x, y = x + origin[0], y + origin[1]
     height, width = mask.shape
     return Particle(
