@@ -92,7 +92,8 @@ def train(
     contest = training.contest(examples, trained, current)
     print_training(trained.score, contest, current.name, output_format)
     goes_live = settings.model.path is not None and settings.model.path.resolve() == out.resolve()
-    if contest and contest.new_is_worse and (replaced or goes_live) and not force:
+    guarded = goes_live or (replaced and source.is_file())  # trials on a folder may well be worse
+    if guarded and contest and contest.new_is_worse and not force:
         raise RigdError(
             f"the new model scores below {current.name}, which stays: label more crops,"
             " or save it anyway with --force"

@@ -40,11 +40,14 @@ def test_train_evaluate_and_keep_the_better_model(rigd, crops, own_crops, tmp_pa
     for path in sorted(own_crops.rglob("*.png"))[::2]:  # new pictures, so that both are judged
         cv2.imwrite(path, cv2.imread(path)[::-1] // 3)
     worse = ("train", own_crops, "--out", model, "--features", "fof_f", "--k", 30, "--raw")
-    assert "--force" in rigd.refusal(*worse)
+    (config := tmp_path / "rigd.toml").write_text('[model]\npath = "roof.npz"')
+    assert "--force" in rigd.refusal(*worse, "--config", config)
     assert model.read_bytes() == good
-    run(*worse, "--force")
-    assert (tmp_path / "roof.previous.npz").read_bytes() == good
-    assert load_model(model).descriptors == ("fof_f",)
+    for allowed in ([], ["--config", config, "--force"]):
+        model.write_bytes(good)
+        run(*worse, *allowed)
+        assert (tmp_path / "roof.previous.npz").read_bytes() == good
+        assert load_model(model).descriptors == ("fof_f",)
 
 
 def test_classify_gives_a_row_an_image_and_names_what_it_cannot_read(rigd, crops, tmp_path):
