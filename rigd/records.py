@@ -15,6 +15,7 @@ Image = NDArray[np.uint8]
 MAX_PIXELS = 50_000_000  # of one image
 CROP_MARGIN_PX = 30
 CUTOUT_PAD_PX = 4
+LONGEST_TRACK_US = 2_000_000
 
 
 @dataclass(frozen=True, slots=True)

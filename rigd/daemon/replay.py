@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from rigd.cameras.listing import as_utf8
 from rigd.cameras.protocol import Camera, EndOfRecording
 from rigd.cameras.recording import Recording
 from rigd.cameras.replay import ReplayCamera
@@ -19,7 +20,7 @@ from rigd.errors import RigdError
 from rigd.records import Frame, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.database import Database
-from rigd.store.runs import Run, first_free_time_us, replay_of
+from rigd.store.runs import Run, first_free_time_us, has_run, replay_of
 from rigd.store.writer import Writer
 from rigd.times import format_time, parse_time, time_in_name, zone
 
@@ -78,14 +79,16 @@ def _run_for(
     stamped = recording.has_times or (
         recording.path.is_file() and time_in_name(recording.path.name)
     )
-    if start_us is None and not stamped:
+    source = as_utf8(str(recording.path.absolute()))
+    # A folder that has grown keeps its time, so that the part stored before counts once.
+    if start_us is None and not stamped and not has_run(database, source, first_us):
         # A guessed time must not fall on another run's, or only one of them would be counted.
         duration_us = recording.time_us(recording.frame_count - 1) - first_us
         first_us = first_free_time_us(database, first_us, duration_us)
         log.info("the frames carry no time: starting at %s (see --start)", format_time(first_us))
     played = {"kind": "replay", "path": recording.path.absolute(), "fps": recording.fps}
     in_force = settings.with_camera(**played)
-    run = new_run(str(recording.path.absolute()), in_force, model, first_us)
+    run = new_run(source, in_force, model, first_us)
     return replace(run, fingerprint=fingerprint)
 
 

@@ -30,6 +30,12 @@ def replay_of(database: Database, fingerprint: str) -> Run | None:
     return Run(**row._mapping) if row else None
 
 
+def has_run(database: Database, source: str, started_us: int) -> bool:
+    query = select(runs.c.id).filter_by(source=source, started_us=started_us)
+    with database.read() as connection:
+        return connection.scalar(query) is not None
+
+
 def last_live_frame_us(database: Database) -> int | None:
     query = (
         select(minutes.c.last_us)

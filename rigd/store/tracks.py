@@ -6,6 +6,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from rigd.labels import GRAUPEL, SNOWFLAKE
+from rigd.records import LONGEST_TRACK_US
 from rigd.store.arrays import fetch
 from rigd.tallies import (
     GRAUPEL_KIND,
@@ -16,10 +17,8 @@ from rigd.tallies import (
     Records,
     Span,
 )
-from rigd.times import SECOND_US
 
-LONGEST_TRACK_US = 2 * SECOND_US
-_TRACK_BITS = 40
+_TRACK_BITS = 44  # ten years of one run at 53 fps, and half a million runs
 
 # A column's name, its type, and the SQL that gives it.
 Columns = dict[str, tuple[str, str]]

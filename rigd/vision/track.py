@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from rigd.labels import Flag
-from rigd.records import Particle
+from rigd.records import LONGEST_TRACK_US, Particle
 from rigd.times import SECOND_US
 from rigd.vision.detect import MOST_PARTICLES
 from rigd.vision.link_odds import CUT, LOOK, X, Y, link_odds
 from rigd.vision.wind import Wind
 
 LONGEST_GAP_US = 150_000  # over more, nearly every particle has left the view
-LONGEST_TRACK_US = 2 * SECOND_US
 STRANGERS_KEPT = 48
 PACE_WEIGHT, PACE_FADING = 0.1, 0.01
 

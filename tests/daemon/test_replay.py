@@ -85,6 +85,16 @@ def test_a_recording_counts_once_wherever_it_is_copied(sim_frames, tmp_path):
     assert found(db) == before
 
 
+def test_a_folder_that_has_grown_counts_its_first_frames_once(rigd, tmp_path):
+    frames = falling(8)
+    replay(folder := record(tmp_path / "frames", frames[:5]), db := tmp_path / "a.db")
+    for number in (5, 6, 7):
+        cv2.imwrite(str(folder / f"f{number}.png"), frames[number])
+    replay(folder, db)
+    (event,) = rigd.json("events", "--db", db)
+    assert event["graupel_sightings"] == 8
+
+
 def test_recordings_without_times_do_not_hide_each_other(tmp_path):
     for length in (5, 6):
         replay(record(tmp_path / str(length), falling(length)), db := tmp_path / "a.db")
