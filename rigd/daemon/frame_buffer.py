@@ -1,5 +1,6 @@
 """The bounded buffer between the capture process and the daemon."""
 
+import ctypes
 import mmap
 import os
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from rigd.records import MAX_PIXELS, Image
 
 BUFFER_BYTES = 40 << 20  # 34 frames of the rig's, or 0.6 s at the bus limit
 MOST_SLOTS = 64
+MFD_CLOEXEC = 1
 
 
 class Slot(NamedTuple):
@@ -25,7 +27,7 @@ class FrameBuffer:
     """
 
     def __init__(self, descriptor: int | None = None) -> None:
-        self.descriptor = os.memfd_create("rigd-frames") if descriptor is None else descriptor
+        self.descriptor = _new_memory() if descriptor is None else descriptor
         size = mmap.PAGESIZE + MOST_SLOTS * MAX_PIXELS
         os.ftruncate(self.descriptor, size)
         self._memory = mmap.mmap(self.descriptor, size)  # it starts with a byte a slot: 1 if full
@@ -52,3 +54,11 @@ class FrameBuffer:
     def _pixels(self, slot: Slot) -> Image:
         offset = mmap.PAGESIZE + slot.number * MAX_PIXELS
         return np.ndarray(slot.shape, np.uint8, self._memory, offset)
+
+
+def _new_memory() -> int:
+    """Through the C library, since conda's Python is built without os.memfd_create."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"rigd-frames", MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor

@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from rigd.records import Box
+from rigd.records import LONGEST_TRACK_US, Box
 from rigd.store.arrays import fetch
-from rigd.store.tracks import LONGEST_TRACK_US
 from rigd.tallies import Integers, Span
 
 WINDOWS, SIGHTINGS_A_WINDOW = 20, 10_000  # where the least certain crops are looked for

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, delete, func, insert, select
 
 from rigd.errors import RigdError
+from rigd.records import LONGEST_TRACK_US
 from rigd.store.database import Database, StoreError
 from rigd.store.schema import particles, reviews
 from rigd.store.tally import invalidate, refresh
-from rigd.store.tracks import LONGEST_TRACK_US
 from rigd.times import now_us
 
 Verdict = Literal["snowflake", "graupel", "unusable"]

@@ -9,9 +9,10 @@ from numpy.lib.recfunctions import unstructured_to_structured
 from sqlalchemy import Connection, delete, insert, select, update
 
 from rigd.labels import CLASSES, Flag
+from rigd.records import LONGEST_TRACK_US
 from rigd.store.coverage import merge, overlapped, run_minutes
 from rigd.store.schema import minutes, tallies
-from rigd.store.tracks import LONGEST_TRACK_US, Columns, read_tracked
+from rigd.store.tracks import Columns, read_tracked
 from rigd.tallies import (
     ALL_TIME,
     CELL,

@@ -12,7 +12,7 @@ from rigd.learning.scores import CONFUSIONS, SKILLS, full_score, score
 def test_skills_match_scikit_learn(counts):
     truth, said = np.repeat([[0, 0, 1, 1], [0, 1, 0, 1]], counts, axis=1).astype(bool)
     found = score(truth, said * 1.0, np.arange(len(truth)) % 7)
-    precision, recall, *_ = metrics.precision_recall_fscore_support(truth, said)
+    precision, recall, *_ = metrics.precision_recall_fscore_support(truth, said, average=None)
     expected = [
         metrics.accuracy_score(truth, said),
         metrics.balanced_accuracy_score(truth, said),
