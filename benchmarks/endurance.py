@@ -14,15 +14,15 @@ KILLS = 100
 SOAK_FRAMES = 1_000_000
 
 
-def pictures(particles: float) -> list:
+def pictures(particles: float, count: int) -> list:
     storm = Storm(seed=SEED, particles_per_frame=particles)
-    return [frame.pixels for frame, _ in render(storm, 13)]
+    return [frame.pixels for frame, _ in render(storm, count)]
 
 
 def kills() -> Figure:
     moments, lost_s, held = random.Random(SEED), [], 0
     with scratch() as folder:
-        device = genicam_device(folder / "driver", pictures(10))
+        device = genicam_device(folder / "driver", pictures(10, 13))
         rig = Rig(folder, device.settings)
         for _ in range(KILLS):
             with rig:
@@ -46,8 +46,8 @@ def kills() -> Figure:
 def soak() -> Figure:
     memory = []
     with scratch() as folder:
-        device = genicam_device(folder / "driver", pictures(2), last_id=65_535)
-        with Rig(folder, device.settings | {"fps": 900}) as rig:
+        device = genicam_device(folder / "driver", pictures(1.5, 5), last_id=65_535)
+        with Rig(folder, device.settings | {"fps": 1000}) as rig:
             while (rig.health.analysed or 0) < SOAK_FRAMES:
                 time.sleep(2)
                 memory.append(memory_mb(rig.process.pid))

@@ -69,5 +69,5 @@ def cpu_s(pid: int) -> float:
 
 
 def memory_mb(pid: int) -> float:
-    """Resident memory summed over the processes, so what they share counts twice."""
+    """Resident memory summed over the processes, so the libraries that they share count twice."""
     return sum(process.memory_info().rss for process in family(pid)) / 1e6

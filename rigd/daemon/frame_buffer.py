@@ -38,12 +38,13 @@ class FrameBuffer:
         if (number := self._memory.find(b"\0", 0, slots)) < 0:
             return None
         slot = Slot(number, pixels.shape)
-        self._pixels(slot)[:] = pixels
+        np.ndarray(slot.shape, np.uint8, self._memory, _offset(slot))[:] = pixels
         self._memory[number] = 1
         return slot
 
     def take(self, slot: Slot) -> Image:
-        pixels = self._pixels(slot).copy()
+        pixels = np.empty(slot.shape, np.uint8)
+        os.preadv(self.descriptor, [pixels.data], _offset(slot))  # maps no page into this process
         self._memory[slot.number] = 0
         return pixels
 
@@ -51,9 +52,9 @@ class FrameBuffer:
         self._memory.close()
         os.close(self.descriptor)
 
-    def _pixels(self, slot: Slot) -> Image:
-        offset = mmap.PAGESIZE + slot.number * MAX_PIXELS
-        return np.ndarray(slot.shape, np.uint8, self._memory, offset)
+
+def _offset(slot: Slot) -> int:
+    return mmap.PAGESIZE + slot.number * MAX_PIXELS
 
 
 def _new_memory() -> int:
