@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from rigd.labels import Flag
 from rigd.records import LONGEST_TRACK_US, Particle
@@ -133,6 +132,12 @@ class Tracker:
             (shape[1] * self._pixel_m, shape[0] * self._pixel_m),
             (self._wind.speed, self._wind.spread),
         )
-        tracks, particles = linear_sum_assignment(odds, maximize=True)
-        worthwhile = odds[tracks, particles] > 0
-        return dict(zip(particles[worthwhile].tolist(), tracks[worthwhile].tolist(), strict=True))
+        likely = np.flatnonzero(odds)
+        matches: dict[int, int] = {}
+        continued = set()
+        for link in likely[np.argsort(-odds.ravel()[likely])].tolist():  # the surest first
+            track, particle = divmod(link, len(looks))
+            if particle not in matches and track not in continued:
+                matches[particle] = track
+                continued.add(track)
+        return matches
