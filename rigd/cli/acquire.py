@@ -1,5 +1,6 @@
 """Commands that turn frames into a database."""
 
+import gc
 import os
 import signal
 from pathlib import Path
@@ -54,10 +55,12 @@ def replay(
     settings = settings_from(config, db)
     if timezone is not None:
         settings = settings.with_camera(timezone=timezone)
+    chosen = load_model(model or settings.model.file)
+    gc.freeze()  # or each full collection would walk Numba's objects
     totals = job.replay(
         path,
         settings,
-        load_model(model or settings.model.file),
+        chosen,
         fps,
         None if start is None else parse_time(start, zone(settings.camera.timezone)),
         lambda frames, count: progress(frames, "Replaying", count),

@@ -28,8 +28,7 @@ def measure(
     origin: tuple[int, int],
 ) -> Particle | None:
     """Measure the pixels that carry `label`; a neighbour's pixels play no part."""
-    brightness, edge = _edge_level(light, labels, label, extent, faint, white)
-    x, y, alone, mask = _cut_out(light, labels, label, extent, edge)
+    x, y, alone, mask, brightness = _outlined(light, labels, label, extent, faint, white)
     pixel_count, centre_x, centre_y, max_dimension, slope = _dimensions(alone, mask)
     if not pixel_count:
         return None
@@ -53,38 +52,53 @@ def measure(
 
 
 @compiled
-def _edge_level(
+def _outlined(
     light: Image, labels: Labels, label: int, extent: Extent, faint: int, white: int
-) -> tuple[float, int]:
-    """The particle's median brightness, and the level at which its outline runs."""
+) -> tuple[int, int, Image, Image, float]:
+    """The corner of the particle's box, its cutout, and its brightness."""
     left, top, right, bottom = extent
-    counts = np.zeros(256, np.int64)
+    pad = CUTOUT_PAD_PX
+    own = np.zeros((bottom - top + 2 * pad, right - left + 2 * pad), np.uint8)
+    for y in range(bottom - top):
+        # Loops that count from 0 along one row are the ones that get vectorised.
+        lights, names = light[top + y, left:right], labels[top + y, left:right]
+        row = own[pad + y, pad:]
+        for x in range(right - left):
+            row[x] = lights[x] * (names[x] == label)
+    brightness, edge = _edge_level(own, faint, white)
+    x, y, alone, mask = _cut_out(own, edge)
+    return left + x, top + y, alone, mask, brightness
+
+
+@compiled
+def _edge_level(own: Image, faint: int, white: int) -> tuple[float, int]:
+    """The particle's median brightness, and the level at which its outline runs."""
+    counts, levels = np.zeros(256, np.int64), own.ravel()
     peak = 0
-    for y in range(top, bottom):
-        for x in range(left, right):
-            if labels[y, x] == label:
-                counts[light[y, x]] += 1
-                peak = max(peak, light[y, x])
+    for level in levels:
+        if level:
+            counts[level] += 1
+            peak = level if level > peak else peak
     brightness, edge = 0.0, max(faint, peak // 8)  # from below, so that a glint does not set it
     for _ in range(3):
         brightness = quantile(counts, edge, 256, 0.5)
         edge = max(math.ceil(brightness * EDGE_SHARE), faint * 2 // 3)
-    share = EDGE_SHARE + THIN_EDGE_SHARE * _thinness(light, labels, label, extent, edge)
+    share = EDGE_SHARE + THIN_EDGE_SHARE * _thinness(own, edge)
     if brightness >= white - faint:
         share = min(share + _clipped_edge_share(counts, brightness), 0.95)
     return brightness, max(math.ceil(brightness * share), faint * 2 // 3)
 
 
 @compiled
-def _thinness(light: Image, labels: Labels, label: int, extent: Extent, edge: int) -> float:
+def _thinness(own: Image, edge: int) -> float:
     """From 0 for a disc of any size to 1 for branches two or three pixels wide."""
-    left, top, right, bottom = extent
+    levels, width = own.ravel(), own.shape[1]
+    here, before, above = levels[width:], levels[width - 1 :], levels
     area = crossings = 0
-    for y in range(top + 1, bottom):
-        for x in range(left + 1, right):
-            if labels[y, x] == label and light[y, x] >= edge:
-                area += 1
-                crossings += (light[y, x - 1] < edge) + (light[y - 1, x] < edge)
+    for i in range(len(here)):
+        inside = here[i] >= edge
+        area += inside
+        crossings += (inside & (before[i] < edge)) + (inside & (above[i] < edge))
     of_a_disc = 4 * math.sqrt(area / math.pi)
     return min(max(crossings - of_a_disc, 0) / (0.3 * area + 1), 1)
 
@@ -109,25 +123,34 @@ def _clipped_edge_share(counts: NDArray[np.int64], white: float) -> float:
 
 
 @compiled
-def _cut_out(
-    light: Image, labels: Labels, label: int, extent: Extent, edge: int
-) -> tuple[int, int, Image, Image]:
-    """The corner of the particle's box, and its cutout."""
-    left, top, right, bottom = extent
-    x0, y0, x1, y1 = right, bottom, left, top
-    for y in range(top, bottom):
-        for x in range(left, right):
-            if light[y, x] >= edge and labels[y, x] == label:
-                x0, y0, x1, y1 = min(x0, x), min(y0, y), max(x1, x + 1), y + 1
-    pad = CUTOUT_PAD_PX
-    shape = max(0, y1 - y0) + 2 * pad, max(0, x1 - x0) + 2 * pad
-    alone, mask = np.zeros(shape, np.uint8), np.zeros(shape, np.uint8)
-    for y in range(max(top, y0 - pad), min(bottom, y1 + pad)):
-        for x in range(max(left, x0 - pad), min(right, x1 + pad)):
-            if labels[y, x] == label:
-                alone[y - y0 + pad, x - x0 + pad] = light[y, x]
-                mask[y - y0 + pad, x - x0 + pad] = light[y, x] >= edge
-    return x0, y0, alone, mask
+def _cut_out(own: Image, edge: int) -> tuple[int, int, Image, Image]:
+    """The corner of the padded box around all that reaches `edge`, and its light and mask."""
+    height, width = own.shape
+    by_row, by_column = np.zeros(height, np.uint8), np.zeros(width, np.uint8)
+    for y in range(height):
+        row, brightest = own[y], np.uint8(0)
+        for x in range(width):
+            brightest = np.maximum(brightest, row[x])
+            by_column[x] = np.maximum(by_column[x], row[x])
+        by_row[y] = brightest
+    (top, bottom), (left, right) = _padded_span(by_row, edge), _padded_span(by_column, edge)
+    alone = np.empty((bottom - top, right - left), np.uint8)
+    mask = np.empty_like(alone)
+    for y in range(bottom - top):
+        row = own[top + y, left:right]
+        for x in range(right - left):
+            alone[y, x], mask[y, x] = row[x], row[x] >= edge
+    return left, top, alone, mask
+
+
+@compiled
+def _padded_span(levels: Image, edge: int) -> tuple[int, int]:
+    start, end = CUTOUT_PAD_PX, len(levels) - CUTOUT_PAD_PX
+    while start < end and levels[start] < edge:
+        start += 1
+    while start < end and levels[end - 1] < edge:
+        end -= 1
+    return start - CUTOUT_PAD_PX, end + CUTOUT_PAD_PX
 
 
 @compiled
