@@ -78,7 +78,7 @@ def _edge_level(own: Image, faint: int, white: int) -> tuple[float, int]:
     for level in levels:
         if level:
             counts[level] += 1
-            peak = level if level > peak else peak
+            peak = max(peak, int(level))
     brightness, edge = 0.0, max(faint, peak // 8)  # from below, so that a glint does not set it
     for _ in range(3):
         brightness = quantile(counts, edge, 256, 0.5)
