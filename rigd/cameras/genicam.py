@@ -19,7 +19,7 @@ from rigd.cameras.protocol import CameraError
 from rigd.cameras.timing import CaptureClock, FrameIds
 from rigd.records import Frame, Image
 from rigd.settings import CameraSettings
-from rigd.times import SECOND_US
+from rigd.times import SECOND_US, now_us
 
 with warnings.catch_warnings():  # importing it changes the warnings filter
     from harvesters.core import Callback, Harvester, ParameterKey, ParameterSet
@@ -76,7 +76,7 @@ class GenicamCamera:
         buffer = self._acquirer.try_fetch(timeout=DRIVER_WAIT_MS / 2000, is_raw=True)
         if buffer is None:
             return None
-        arrival_s, arrival_us = time.monotonic(), time.time_ns() // 1000
+        arrival_s, arrival_us = time.monotonic(), now_us()
         if arrival_s - asked_s > 0.001:  # it had to wait, so no more are queued
             self._rest_until_s = arrival_s + self._rest_s
         try:

@@ -9,7 +9,7 @@ from rigd.cameras.listing import as_utf8
 from rigd.cameras.protocol import EndOfRecording
 from rigd.cameras.recording import Recording
 from rigd.records import Frame, UnreadableFrame
-from rigd.times import SECOND_US
+from rigd.times import SECOND_US, now_us
 
 DECODED_AHEAD = 6
 KEPT_BYTES = 48 << 20  # a loop that fits in this is decoded only once
@@ -49,7 +49,7 @@ class ReplayCamera:
             return None
         frame = self._take()
         if self._paced:
-            due_us = time.time_ns() // 1000 - round(self._lateness_s() * SECOND_US)
+            due_us = now_us() - round(self._lateness_s() * SECOND_US)
             frame = replace(frame, time_us=due_us, dropped_before=self._missed, file=None)
         self._position += 1
         self._missed = 0

@@ -20,11 +20,16 @@ PATIENT_OPENING_S, PATIENT_EVERY = 60.0, 4
 STARVED_S = 60.0
 
 
+def longest_silence_s(fps: float) -> float:
+    """How long a working camera may go without a frame."""
+    return max(SILENCE_S, SILENT_FRAMES / fps)
+
+
 class CameraLink:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._takes_files = settings.camera.kind == "folder"  # which may rest for days
-        self._silence_s = max(SILENCE_S, SILENT_FRAMES / settings.camera.fps)
+        self._silence_s = longest_silence_s(settings.camera.fps)
         self._process: CaptureProcess | None = None
         self._retry_s = FIRST_RETRY_S
         self._due_s = 0.0  # of the next attempt, or of the next sign of life

@@ -4,7 +4,6 @@ It is a process of its own because drivers hold the GIL while they wait, hang, c
 power cycle only work again in a new process.
 """
 
-import ctypes
 import os
 import pickle
 import signal
@@ -20,10 +19,10 @@ from rigd.cameras.protocol import Camera, EndOfRecording
 from rigd.daemon.frame_buffer import FrameBuffer
 from rigd.daemon.messages import PACKET_BYTES, Captured, Closed, Message, Opened, Waiting
 from rigd.errors import RigdError
+from rigd.lifetime import die_with_parent
 from rigd.records import Frame
 from rigd.settings import Settings
 
-PR_SET_PDEATHSIG = 1
 READ_TIMEOUT_S = 0.2
 
 
@@ -89,8 +88,7 @@ class _Capture:
 
 def main() -> None:
     parent, channel_descriptor, buffer_descriptor = map(int, sys.argv[1:])
-    # Die with the daemon, even inside a hung driver, so that the camera is free for the next.
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()  # even inside a hung driver, so that the camera is free for the next
     if os.getppid() == parent:
         with socket.socket(fileno=channel_descriptor) as channel:
             settings = pickle.loads(channel.recv(PACKET_BYTES))

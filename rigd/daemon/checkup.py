@@ -24,6 +24,7 @@ from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.times import SECOND_US
 from rigd.vision.background import Background
+from rigd.vision.segment import LEARNING_FRAMES
 from rigd.vision.view import window_trouble
 
 GRAB_S, GRAB_AT_MOST = 2, 30
@@ -63,7 +64,7 @@ def judge_view(pictures: Sequence[Image], masks_px: Sequence[Sequence[int]] = ()
     if ground < DARK_GROUND and peak < DARK_PEAK:
         cure = "check the lamps, the lens cap and the gain, with something white in view"
         return Finding("view", "problem", f"too dark ({levels}): {cure}")
-    if trouble := window_trouble(Background(list(stack[:16]), [])):
+    if trouble := window_trouble(Background(list(stack[:LEARNING_FRAMES]), [])):
         return Finding("view", "warning", f"{trouble} ({levels})")
     return Finding("view", "ok", levels)
 

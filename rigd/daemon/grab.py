@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from rigd.cameras.protocol import CameraError
-from rigd.daemon.camera_link import SILENCE_S, SILENT_FRAMES
+from rigd.daemon.camera_link import longest_silence_s
 from rigd.daemon.capture_process import CaptureProcess, News
 from rigd.daemon.messages import Closed, Opened, Waiting
 from rigd.records import Frame, UnreadableFrame
@@ -15,7 +15,7 @@ OPENING_S = 30.0
 
 class Grab:
     def __init__(self, settings: Settings) -> None:
-        self._silence_s = max(SILENCE_S, SILENT_FRAMES / settings.camera.fps)
+        self._silence_s = longest_silence_s(settings.camera.fps)
         self._process = CaptureProcess(settings)
         try:
             opened = self._next(OPENING_S, "the camera's driver does not answer", lambda: False)

@@ -6,7 +6,7 @@ import signal
 import time
 from contextlib import ExitStack, closing
 
-from rigd.daemon.camera_link import SILENCE_S, SILENT_FRAMES, CameraLink
+from rigd.daemon.camera_link import CameraLink, longest_silence_s
 from rigd.daemon.claim import claim, new_run
 from rigd.daemon.health_server import HealthServer
 from rigd.daemon.messages import Closed
@@ -52,7 +52,7 @@ class _Daemon:
         self._systemd = Notifier()
         self._camera = CameraLink(settings)
         self._pipeline = Pipeline(settings, models.model)
-        longest_gap_us = round(max(SILENCE_S, SILENT_FRAMES / camera.fps) * SECOND_US)
+        longest_gap_us = round(longest_silence_s(camera.fps) * SECOND_US)
         self._outages = OutageLog(started_us, None if self._takes_files else longest_gap_us)
         # A folder's files wait for the daemon, so nothing went unseen while it was down.
         last_us = None if self._takes_files else last_live_frame_us(database)

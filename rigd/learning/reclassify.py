@@ -4,7 +4,6 @@ Worker processes read and judge the crops. This one stores each batch, together 
 that it is done, in one short transaction: so the job can be stopped at any moment, and resumed.
 """
 
-import ctypes
 import itertools
 import multiprocessing
 import os
@@ -19,6 +18,7 @@ from rigd.classifier.model import Model
 from rigd.errors import RigdError
 from rigd.images import ImageError, decode_image
 from rigd.learning.progress import Progress, unwatched
+from rigd.lifetime import die_with_parent
 from rigd.records import Cutout
 from rigd.store import labelled, tally
 from rigd.store.database import Database
@@ -31,7 +31,6 @@ BATCH_IDS = 1000
 BATCH_TIMEOUT_S = 120
 MINUTES_AT_ONCE = 4
 WORKER_NICENESS = 10  # capture comes first
-PR_SET_PDEATHSIG = 1
 
 
 @dataclass
@@ -94,7 +93,7 @@ def _start_worker(database: Database, model: Model, span: Span) -> None:
     global _job
     _job = database, model, span
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # end with it, however it ends
+    die_with_parent()
     os.nice(WORKER_NICENESS)
 
 

@@ -12,6 +12,7 @@ from rigd.store.batch import Batch, Crop, Outage, ParticleRow
 from rigd.store.database import Database
 from rigd.store.runs import Run
 from rigd.store.schema import model_changes, particles, runs
+from rigd.tallies import ALL_TIME
 from rigd.times import MINUTE_US, now_us
 
 ROWS_A_STATEMENT = 16
@@ -51,7 +52,7 @@ class Writer:
 
     def tally(self, at_us: int | None = None, most_minutes: int = 10) -> int:
         """Roll up some of the minutes that are over at `at_us`, or some of all; say how many."""
-        before_us = 2**62 if at_us is None else at_us - SETTLED_US
+        before_us = ALL_TIME.until_us if at_us is None else at_us - SETTLED_US
         with self._database.write() as connection:
             return tally.refresh(connection, before_us, most_minutes)
 
