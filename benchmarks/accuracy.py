@@ -13,14 +13,14 @@ import numpy as np
 
 from benchmarks.figures import Figure, report
 from benchmarks.scoring import overlap, sightings_with_truth
+from rigd.classes import GRAUPEL
 from rigd.classifier.model import load_model
 from rigd.classifier.recipe import Recipe
-from rigd.daemon.replay import replay
-from rigd.images import read_image
-from rigd.labels import GRAUPEL
 from rigd.learning.examples import read_examples
 from rigd.learning.scores import full_score, score
 from rigd.learning.training import train
+from rigd.pipeline.replay import replay
+from rigd.recordings.images import read_image
 from rigd.records import Box
 from rigd.settings import Settings, StoreSettings
 from rigd.simulation.storm import Storm

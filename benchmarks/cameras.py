@@ -16,9 +16,9 @@ from benchmarks.figures import Figure, report
 from rigd.cameras import dc1394
 from rigd.cameras.connect import open_camera
 from rigd.cameras.protocol import Camera
-from rigd.cameras.recording import Recording
 from rigd.cameras.replay import ReplayCamera
-from rigd.images import read_image
+from rigd.recordings.images import read_image
+from rigd.recordings.recording import Recording
 from rigd.settings import CameraSettings
 from tests.cameras import devices
 

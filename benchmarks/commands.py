@@ -10,8 +10,8 @@ from benchmarks.figures import Figure, report
 from benchmarks.material import SEED, cost_of, scratch
 from benchmarks.season_database import season
 from rigd.classifier.model import load_model
-from rigd.daemon.claim import new_run
-from rigd.daemon.pipeline import Pipeline
+from rigd.pipeline.claim import new_run
+from rigd.pipeline.steps import Pipeline
 from rigd.settings import Settings
 from rigd.simulation.storm import Storm, render
 from rigd.store.database import Database

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.figures import Figure, report
 from benchmarks.material import SEED
 from benchmarks.scoring import count_errors, sightings_with_truth, size_error, speed_errors
-from rigd.labels import LABELS
+from rigd.classes import LABELS
 from rigd.simulation.storm import Sizes, Storm
 
 STORMS = {

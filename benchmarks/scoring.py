@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from statistics import median
 
+from rigd.classes import LABELS, Flag
 from rigd.classifier.model import load_model
-from rigd.daemon.pipeline import Pipeline
-from rigd.labels import LABELS, Flag
+from rigd.pipeline.steps import Pipeline
 from rigd.settings import Settings
 from rigd.simulation.storm import render
 

@@ -14,8 +14,8 @@ import psutil
 
 from benchmarks.figures import Figure, report
 from benchmarks.season_database import season
+from rigd.plots.report import write_report
 from rigd.products.events import read_events
-from rigd.products.report import write_report
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.times import now_us

@@ -14,7 +14,7 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from rigd import __version__
-from rigd.labels import GRAUPEL, SNOWFLAKE, Flag
+from rigd.classes import GRAUPEL, SNOWFLAKE, Flag
 from rigd.records import CROP_MARGIN_PX
 from rigd.settings import Settings
 from rigd.store.database import Database

@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.figures import Figure, report
 from rigd.api import Rig
 from rigd.classifier.model import load_model
-from rigd.daemon.claim import new_run
-from rigd.daemon.pipeline import Pipeline
+from rigd.pipeline.claim import new_run
+from rigd.pipeline.steps import Pipeline
 from rigd.settings import Settings
 from rigd.simulation.storm import Sizes, Storm, render
 from rigd.store.database import Database

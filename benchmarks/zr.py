@@ -14,19 +14,18 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from benchmarks.figures import Figure, report
-from rigd.products.series.gauge import Gauge, read_gauge
-from rigd.products.series.radar import read_radar
-from rigd.products.series.source import Series, Source
-from rigd.products.zr import fit_relations, read_windows
-from rigd.products.zr_windows import Pairing, join
+from rigd.instruments.gauge import Gauge, read_gauge
+from rigd.instruments.radar import read_radar
+from rigd.instruments.source import Series, Source
 from rigd.settings import Settings
 from rigd.simulation.campaign import WEATHERS, Weather, weather_at, write_series
 from rigd.simulation.storm import Storm
 from rigd.store.database import Database
-from rigd.tallies import ALL_TIME, Span
-from rigd.times import MINUTE_US
+from rigd.times import ALL_TIME, MINUTE_US, Span
 from rigd.weather.events import EventRule
-from rigd.weather.zr import Method, Pairs, Relation, TooLittleData, fit
+from rigd.zr.fit import Method, Pairs, Relation, TooLittleData, fit
+from rigd.zr.relations import fit_relations, read_windows
+from rigd.zr.windows import Pairing, join
 
 TRUTH = Relation(200, 1.6)
 

@@ -9,13 +9,13 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
+from rigd.plots.report import draw_report
 from rigd.products.events import DEFAULT_RULE, read_events
 from rigd.products.export import TableName, table_parts
 from rigd.products.netcdf import LIBRARY_LOCK, write_netcdf
-from rigd.products.report import draw_report
 from rigd.settings import load_settings
 from rigd.store.database import Database
-from rigd.tallies import Span, span_between
+from rigd.times import Span, span_between
 from rigd.weather.events import EventRule
 
 Time = str | datetime | None

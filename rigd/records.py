@@ -11,6 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Image = NDArray[np.uint8]
+Records = NDArray[np.void]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
 MAX_PIXELS = 50_000_000  # of one image
 CROP_MARGIN_PX = 30

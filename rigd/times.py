@@ -3,9 +3,14 @@
 import re
 import time
 from datetime import UTC, datetime, timedelta, tzinfo
+from typing import TYPE_CHECKING, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from rigd.errors import RigdError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 SECOND_US = 1_000_000
 MINUTE_US = 60 * SECOND_US
@@ -79,3 +84,40 @@ def time_in_name(name: str, timezone: tzinfo = UTC) -> int | None:
         return to_us(datetime(year, month, day, hour, minute, second, fraction_us, timezone))
     except ValueError:  # fourteen digits that are no date
         return None
+
+
+class Span(NamedTuple):
+    """From one time up to, but without, another. By default, all time."""
+
+    since_us: int = -(2**62)
+    until_us: int = 2**62
+
+    def whole_minutes(self) -> "Span":
+        """Widened to the edges of the minutes that it touches.
+
+        >>> Span(61_000_000, 120_000_001).whole_minutes()
+        Span(since_us=60000000, until_us=180000000)
+        """
+        return Span(
+            self.since_us - self.since_us % MINUTE_US, self.until_us + -self.until_us % MINUTE_US
+        )
+
+    def within(self, other: "Span") -> "Span":
+        return Span(max(self.since_us, other.since_us), min(self.until_us, other.until_us))
+
+    def holds(self, times_us: "NDArray[np.int64]") -> "NDArray[np.bool_]":
+        return (times_us >= self.since_us) & (times_us < self.until_us)
+
+
+ALL_TIME = Span()
+
+
+def span_between(since: str | None, until: str | None, timezone: tzinfo = UTC) -> Span:
+    """From times as a user writes them; either end may be left open."""
+    span = Span(
+        ALL_TIME.since_us if since is None else parse_time(since, timezone),
+        ALL_TIME.until_us if until is None else parse_time(until, timezone),
+    )
+    if span.since_us >= span.until_us:
+        raise RigdError(f"there is no time from {since} until {until}: put the earlier one first")
+    return span

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -57,3 +58,16 @@ def require():
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
     return require
+
+
+@pytest.fixture(scope="session")
+def pictures():
+    """All different, so that a frame's pixels tell which one it is."""
+    return np.random.default_rng(1).integers(0, 256, (100, 48, 64), np.uint8)
+
+
+@pytest.fixture(scope="session")
+def numbers(pictures):
+    """Which of the pictures each frame shows, to the last bit."""
+    known = {picture.tobytes(): number for number, picture in enumerate(pictures)}
+    return lambda frames: [known[frame.pixels.tobytes()] for frame in frames]

@@ -7,8 +7,7 @@ from rigd.products.minute_series import read_observed, series_table
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.tally import invalidate, refresh
-from rigd.tallies import ALL_TIME, Span
-from rigd.times import MINUTE_US, SECOND_US, parse_time
+from rigd.times import ALL_TIME, MINUTE_US, SECOND_US, Span, parse_time
 from rigd.weather.events import EventRule
 
 NOON_US = parse_time("2027-01-17T12:00")

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import psutil
 
-from rigd.daemon.health import read_health
+from rigd.daemon.health.status import read_health
 
 
 def sql(path, query, *parameters):

@@ -27,8 +27,8 @@ def open_camera(settings: CameraSettings, is_done: Callable[[str], bool]) -> Cam
 
         return FolderCamera(settings.path, is_done, settings.bit_depth, zone(settings.timezone))
 
-    from rigd.cameras.recording import Recording
     from rigd.cameras.replay import ReplayCamera
+    from rigd.recordings.recording import Recording
 
     try:
         recording = Recording(settings.path, settings.fps, bit_depth=settings.bit_depth)

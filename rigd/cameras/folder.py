@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from rigd.bit_depth import Grey, bit_depth_of, to_8_bits
 from rigd.cameras.folder_events import Change, FolderEvents
 from rigd.cameras.folder_files import FOUND_AT_MOST, File, Scanner
-from rigd.cameras.listing import as_utf8
 from rigd.cameras.protocol import CameraError
-from rigd.images import ImageError, read_grey
+from rigd.recordings.bit_depth import Grey, bit_depth_of, to_8_bits
+from rigd.recordings.images import ImageError, read_grey
+from rigd.recordings.listing import as_utf8
 from rigd.records import Frame, Image, UnreadableFrame
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from watchdog import events
 from watchdog.observers import Observer
 
-from rigd.images import is_image
+from rigd.recordings.images import is_image
 
 QUEUED_AT_MOST = 20_000
 

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 from natsort import natsort_key
 
-from rigd.cameras.listing import as_utf8
-from rigd.images import is_image
+from rigd.recordings.images import is_image
+from rigd.recordings.listing import as_utf8
 from rigd.times import time_in_name
 
 FOUND_AT_MOST = 20_000  # by one scan; the next finds the rest

@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from rigd.bit_depth import to_8_bits
 from rigd.cameras.protocol import CameraError
+from rigd.recordings.bit_depth import to_8_bits
 from rigd.records import Image
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
-from rigd.cameras.listing import as_utf8
 from rigd.cameras.protocol import EndOfRecording
-from rigd.cameras.recording import Recording
+from rigd.recordings.listing import as_utf8
+from rigd.recordings.recording import Recording
 from rigd.records import Frame, UnreadableFrame
 from rigd.times import SECOND_US, now_us
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.classifier.file import Contents, Header, pack, read_contents
 from rigd.classifier.neighbours import Neighbours, Scores
 from rigd.classifier.network import Network
@@ -16,7 +17,6 @@ from rigd.destination import whole_file
 from rigd.errors import RigdError
 from rigd.features.scale import rescaled
 from rigd.features.table import Vectors, describe
-from rigd.labels import GRAUPEL, SNOWFLAKE
 from rigd.records import Cutout
 
 SHIPPED_MODEL = Path(__file__).with_name("default.npz")

@@ -47,7 +47,7 @@ def replay(
 ) -> None:
     """Put a recording through the pipeline, or finish one that was interrupted."""
     from rigd.classifier.model import load_model
-    from rigd.daemon import replay as job
+    from rigd.pipeline import replay as job
     from rigd.times import parse_time, zone
 
     if fps is not None and not 1e-4 <= fps <= 10_000:

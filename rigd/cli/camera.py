@@ -22,7 +22,7 @@ def check(
     """Try the camera, the view, the disk and the model. Exits 1 if there is a problem."""
     settings = settings_from(config, db)
 
-    from rigd.daemon.checkup import Finding, check_up
+    from rigd.daemon.health.checkup import Finding, check_up
 
     findings = check_up(settings)
     print_rows((finding._asdict() for finding in findings), Finding._fields, output_format)
@@ -45,7 +45,7 @@ def record(
         raise RigdError(f"--seconds {seconds:g} is no duration: give a number above 0")
     settings = settings_from(config)
 
-    from rigd.daemon import recorder
+    from rigd.daemon.capture import recorder
 
     recorded = recorder.record(folder, settings, frames, seconds or (None if frames else RECORD_S))
     note(f"{folder}: {recorded}")

@@ -54,8 +54,7 @@ def events(
     """List snowfall events, with their counts of snowflakes and graupel."""
     from rigd.products.events import read_events
     from rigd.store.database import Database
-    from rigd.tallies import span_between
-    from rigd.times import zone
+    from rigd.times import span_between, zone
     from rigd.weather.events import EventRule
 
     settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
@@ -108,8 +107,7 @@ def export(
     from rigd.destination import new_file, new_folder
     from rigd.products.export import csv_text, table_parts
     from rigd.store.database import Database
-    from rigd.tallies import span_between
-    from rigd.times import zone
+    from rigd.times import span_between, zone
 
     settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
     database = Database(settings.store.path)
@@ -156,11 +154,10 @@ def report(
 ) -> None:
     """Draw an event, a day or any stretch of time; by default, the latest event."""
     from rigd.destination import new_file
+    from rigd.plots.report import SUFFIXES, write_report
     from rigd.products.events import read_events
-    from rigd.products.report import SUFFIXES, write_report
     from rigd.store.database import Database
-    from rigd.tallies import ALL_TIME, span_between
-    from rigd.times import zone
+    from rigd.times import ALL_TIME, span_between, zone
     from rigd.weather.events import EventRule
 
     if day and (since or until):

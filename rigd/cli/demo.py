@@ -21,9 +21,9 @@ def demo(
 ) -> None:
     """Run a simulated storm through the real pipeline, and print its events."""
     from rigd.classifier.model import load_model
-    from rigd.daemon.replay import replay
+    from rigd.pipeline.replay import replay
+    from rigd.plots.report import write_report
     from rigd.products.events import read_events
-    from rigd.products.report import write_report
     from rigd.settings import Settings, StoreSettings
     from rigd.simulation.demo import render_demo
     from rigd.simulation.folders import write_recording

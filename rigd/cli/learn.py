@@ -194,8 +194,7 @@ def reclassify(
     """Give stored crops a model's labels. People's labels stay. Stop and resume at will."""
     from rigd.learning import reclassify as job
     from rigd.store.database import Database
-    from rigd.tallies import span_between
-    from rigd.times import zone
+    from rigd.times import span_between, zone
 
     settings = settings_from(config, db)
     span = span_between(since, until, zone(timezone))

@@ -28,7 +28,7 @@ def status(
     config: ConfigOption = None, db: DbOption = None, output_format: FormatOption = Format.TABLE
 ) -> None:
     """Show the rig's health. Exits 0 if well, 1 on a warning, 2 if snow goes unrecorded."""
-    from rigd.daemon.health import read_health
+    from rigd.daemon.health.status import read_health
     from rigd.times import format_time
 
     try:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from rigd.cli.options import Format
-from rigd.spreadsheet import as_text
+from rigd.cli.spreadsheet import as_text
 
 Row = Mapping[str, object]
 Item = TypeVar("Item")

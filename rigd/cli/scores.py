@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rigd.classes import LABELS
 from rigd.classifier.neighbours import Scores
 from rigd.cli.options import Format
 from rigd.cli.output import note, print_record, print_rows
-from rigd.labels import LABELS
 from rigd.learning.examples import Examples
 from rigd.learning.scores import SKILLS, Score
 

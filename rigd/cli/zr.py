@@ -125,16 +125,15 @@ def zr(
 ) -> None:
     """Fit Z = B R^beta to your radar (dBZ) and gauge, for each type of snow."""
     from rigd.destination import new_file
-    from rigd.products import zr as relations
-    from rigd.products.series.gauge import Gauge, read_gauge
-    from rigd.products.series.radar import read_radar
-    from rigd.products.series.source import Source
-    from rigd.products.zr_windows import Pairing
+    from rigd.instruments.gauge import Gauge, read_gauge
+    from rigd.instruments.radar import read_radar
+    from rigd.instruments.source import Source
     from rigd.store.database import Database
-    from rigd.tallies import span_between
-    from rigd.times import zone
+    from rigd.times import span_between, zone
     from rigd.weather.events import EventRule
-    from rigd.weather.zr import Method
+    from rigd.zr import relations
+    from rigd.zr.fit import Method
+    from rigd.zr.windows import Pairing
 
     settings = settings_from(config, db)
     database = Database(settings.store.path)
@@ -178,7 +177,7 @@ def zr(
     rows = relations.rows_by_event(windows, events, method) if per_event else whole.rows()
     relations.require_a_fit(rows, windows)
     if plot:
-        from rigd.products.zr_plot import draw_relations
+        from rigd.plots.zr import draw_relations
 
         with new_file(plot, (".png", ".svg", ".pdf"), force) as target:
             draw_relations(whole).savefig(target)

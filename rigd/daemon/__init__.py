@@ -1,1 +1,1 @@
-"""The pipeline and its supervision. Live capture and replay run the same code."""
+"""Keeps the pipeline alive: capture, writing, health and systemd."""

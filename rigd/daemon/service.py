@@ -6,17 +6,17 @@ import signal
 import time
 from contextlib import ExitStack, closing
 
-from rigd.daemon.camera_link import CameraLink, longest_silence_s
-from rigd.daemon.claim import claim, new_run
-from rigd.daemon.health_server import HealthServer
-from rigd.daemon.messages import Closed
+from rigd.daemon.capture.link import CameraLink, longest_silence_s
+from rigd.daemon.capture.messages import Closed
+from rigd.daemon.health.server import HealthServer
+from rigd.daemon.health.vitals import Vitals
 from rigd.daemon.model_watch import ModelWatch
 from rigd.daemon.outages import NOT_RUNNING, OutageLog
-from rigd.daemon.pipeline import Pipeline, warm_up
-from rigd.daemon.scribe import LOCK_WAIT_S, Scribe
 from rigd.daemon.systemd import Notifier
-from rigd.daemon.vitals import Vitals
+from rigd.daemon.writer_thread import LOCK_WAIT_S, WriterThread
 from rigd.errors import RigdError
+from rigd.pipeline.claim import claim, new_run
+from rigd.pipeline.steps import Pipeline, warm_up
 from rigd.records import Frame, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.batch import Outage
@@ -60,8 +60,8 @@ class _Daemon:
             self._pipeline.batch.outages[last_us] = Outage(last_us, started_us, NOT_RUNNING)
         source = " ".join(map(str, filter(None, (camera.kind, camera.path, camera.serial))))
         run = new_run(source, settings, models.model, started_us)
-        self._scribe = Scribe(Writer(database, run, camera.watched_folder), settings.store)
-        self._vitals = Vitals(self._camera, self._pipeline, self._scribe, settings.store)
+        self._writer = WriterThread(Writer(database, run, camera.watched_folder), settings.store)
+        self._vitals = Vitals(self._camera, self._pipeline, self._writer, settings.store)
         self._last_frame_s = time.monotonic()
         self._nap_s = min(NAP_FRAMES / camera.fps, LONGEST_NAP_S)
         self._stopping = False
@@ -90,11 +90,11 @@ class _Daemon:
         self._stopping = True
 
     def _take_a_frame(self) -> None:
-        if self._takes_files and self._scribe.is_full:
+        if self._takes_files and self._writer.is_full:
             time.sleep(LONGEST_NAP_S)
             return
         # A new reader of a folder goes by the database, so that has to be up to date.
-        settled = self._scribe.is_idle and not self._pipeline.batch.files
+        settled = self._writer.is_idle and not self._pipeline.batch.files
         if news := self._camera.poll(may_connect=settled or not self._takes_files):
             self._accept(news)
         elif self._camera.is_idle:
@@ -111,7 +111,7 @@ class _Daemon:
                 pipeline.count_dropped(news.dropped, now_us())
             if self._camera.failure and not self._camera.has_ended:
                 self._outages.begin(self._camera.failure)
-        elif self._scribe.is_full and not self._takes_files:
+        elif self._writer.is_full and not self._takes_files:
             pipeline.count_dropped(1 + news.dropped_before, news.time_us)
             self._outages.begin("the database could not be written")
         else:
@@ -124,29 +124,29 @@ class _Daemon:
         if self._takes_files and self._camera.is_capturing:
             self._outages.end(self._pipeline.batch, now_us())
         self._outages.extend(self._pipeline.batch, now_us())
-        self._scribe.weigh_backlog()
-        if self._pipeline.batch and not self._scribe.is_full:
-            self._scribe.submit(self._pipeline.take_batch())
+        self._writer.weigh_backlog()
+        if self._pipeline.batch and not self._writer.is_full:
+            self._writer.submit(self._pipeline.take_batch())
         self._models.look()
         if (model := self._models.model) is not self._pipeline.model:
             log.info("labelling with %s from now on", model.name)
             self._pipeline.use_model(model)
 
     def _report(self, server: HealthServer) -> None:
-        """The heartbeat stands for this loop and for the scribe; a missing camera is only news."""
-        if not self._scribe.is_alive:
+        """The heartbeat stands for this loop and for the writer; a missing camera is only news."""
+        if not self._writer.is_alive:
             raise RigdError("the database writer has failed: see the log above")
         health = self._vitals.take(self._models.refusal)
         server.publish(health)
         well = f"capturing at {health.fps:.0f} fps"
         self._systemd.status("; ".join(health.faults + health.warnings) or well)
-        if time.monotonic() - self._scribe.active_s < DISK_HUNG_S:
+        if time.monotonic() - self._writer.active_s < DISK_HUNG_S:
             self._systemd.heartbeat()
 
     def _commit_the_rest(self) -> None:
         self._pipeline.flush()
         self._outages.extend(self._pipeline.batch, now_us())
-        self._scribe.submit(self._pipeline.take_batch())
-        if lost := self._scribe.finish(LAST_COMMIT_S):
-            log.error("%d frames could not be written: %s", lost, self._scribe.failure)
+        self._writer.submit(self._pipeline.take_batch())
+        if lost := self._writer.finish(LAST_COMMIT_S):
+            log.error("%d frames could not be written: %s", lost, self._writer.failure)
         log.info("stopped after %s", self._pipeline.totals)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from rigd.classes import UNCLASSIFIED
 from rigd.classifier.model import Model
-from rigd.images import ImageError, read_image
-from rigd.labels import UNCLASSIFIED
+from rigd.recordings.images import ImageError, read_image
 from rigd.vision.isolate import isolate
 
 log = logging.getLogger(__name__)

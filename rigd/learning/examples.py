@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.classifier.model import Model, at_scale
 from rigd.classifier.neighbours import Scores, Truth
 from rigd.errors import RigdError
 from rigd.features.table import Vectors, describe
-from rigd.images import ImageError, decode_image, read_image
-from rigd.labels import GRAUPEL, SNOWFLAKE
 from rigd.learning.blocks import Blocks, blocks_of
 from rigd.learning.folders import labelled_images
 from rigd.learning.progress import Progress, unwatched
+from rigd.recordings.images import ImageError, decode_image, read_image
 from rigd.records import Box, Cutout, Image
 from rigd.store.database import Database
 from rigd.store.labelled import reviewed_crops

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from natsort import natsorted
 
+from rigd.classes import GRAUPEL, LABELS, SNOWFLAKE
 from rigd.errors import RigdError
-from rigd.images import is_image
-from rigd.labels import GRAUPEL, LABELS, SNOWFLAKE
+from rigd.recordings.images import is_image
 
 log = logging.getLogger(__name__)
 

@@ -16,15 +16,14 @@ import cv2
 
 from rigd.classifier.model import Model
 from rigd.errors import RigdError
-from rigd.images import ImageError, decode_image
 from rigd.learning.progress import Progress, unwatched
 from rigd.lifetime import die_with_parent
+from rigd.recordings.images import ImageError, decode_image
 from rigd.records import Cutout
 from rigd.store import labelled, tally
 from rigd.store.database import Database
 from rigd.store.labelled import NewLabel, StoredCrop
-from rigd.tallies import ALL_TIME, Span
-from rigd.times import MINUTE_US
+from rigd.times import ALL_TIME, MINUTE_US, Span
 from rigd.vision.isolate import isolate
 
 BATCH_IDS = 1000

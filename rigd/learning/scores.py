@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rigd.classes import LABELS
 from rigd.classifier.neighbours import Scores, Truth
-from rigd.labels import LABELS
 from rigd.learning.blocks import Blocks
 from rigd.learning.examples import Examples
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from rigd.classes import GRAUPEL, LABELS
 from rigd.classifier.fitting import fit
 from rigd.classifier.model import Model, save_model
 from rigd.classifier.recipe import Recipe
 from rigd.features.table import describe
-from rigd.labels import GRAUPEL, LABELS
 from rigd.simulation.specimens import PIXEL_MM, specimens
 from rigd.vision.isolate import isolate
 

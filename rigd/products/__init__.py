@@ -1,1 +1,1 @@
-"""What meteorologists take away: tables, netCDF, plots and fits to their own series."""
+"""What meteorologists take away: tables and netCDF."""

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.labels import CLASSES
+from rigd.classes import COUNTED_AS
 from rigd.store.database import Database
 from rigd.store.labelled import read_crop
 from rigd.store.sightings import Stretch, stretches
-from rigd.tallies import UNCLASSIFIED_KIND, Span
-from rigd.times import to_datetime
+from rigd.times import Span, to_datetime
+from rigd.weather.tallies import UNCLASSIFIED_KIND
 
 
 def best_sightings(stretch: Stretch) -> NDArray[np.intp]:
@@ -39,7 +39,7 @@ def write_crops(
         with database.read() as connection:
             for sighting, kind in zip(sightings[wanted], kinds[wanted], strict=True):
                 if crop := read_crop(connection, int(sighting["id"])):
-                    label, time = CLASSES[kind], to_datetime(sighting["time_us"])
+                    label, time = COUNTED_AS[kind], to_datetime(sighting["time_us"])
                     (folder / label).mkdir(parents=True, exist_ok=True)
                     name = f"{time:%Y%m%dT%H%M%S.%f}_{sighting['id']}.png"
                     (folder / label / name).write_bytes(crop.png)

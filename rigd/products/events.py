@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from rigd.labels import CLASSES, GRAUPEL, LABELS, SNOWFLAKE, UNCLASSIFIED
+from rigd.classes import COUNTED_AS, GRAUPEL, LABELS, SNOWFLAKE, UNCLASSIFIED
+from rigd.records import Floats, Records
 from rigd.settings import Settings
 from rigd.store.checks import model_of, read_checks
 from rigd.store.coverage import read_coverage
 from rigd.store.database import Database
 from rigd.store.tally import read_tallies
-from rigd.tallies import ALL_TIME, COVERAGE, UNCLASSIFIED_KIND, Floats, Records, Span
-from rigd.times import SECOND_US, format_time
+from rigd.times import ALL_TIME, SECOND_US, Span, format_time
 from rigd.weather import shares
 from rigd.weather.events import EventRule, Spells, find_spells, surroundings
 from rigd.weather.spectra import PARTICLE_COLUMNS, SIGHTING_COLUMNS
+from rigd.weather.tallies import COVERAGE, UNCLASSIFIED_KIND
 
 MIXED = "mixed"
 DEFAULT_RULE = EventRule()
@@ -152,5 +153,5 @@ def _corrected(particles: Floats, span: Span, model: str | None, checks: Records
     fair = checks[is_fair & (checks["model"] == model)]
     confusion = np.zeros((len(LABELS), len(LABELS)), np.int64)
     np.add.at(confusion, (fair["kind"], fair["model_kind"]), 1)
-    reviewed = np.bincount(checks["kind"][span.holds(checks["time_us"])], minlength=len(CLASSES))
+    reviewed = np.bincount(checks["kind"][span.holds(checks["time_us"])], minlength=len(COUNTED_AS))
     return np.array(shares.corrected(particles, np.minimum(reviewed, particles), confusion))

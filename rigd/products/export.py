@@ -10,7 +10,7 @@ from rigd.products.particles import Table, particle_table, sighting_table
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.sightings import stretches
-from rigd.tallies import Span
+from rigd.times import Span
 
 TableName = Literal["particles", "sightings", "series", "spectra"]
 

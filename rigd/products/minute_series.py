@@ -7,17 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd import __version__
-from rigd.labels import CLASSES
+from rigd.classes import COUNTED_AS
 from rigd.products.particles import CLASS_NAMES, Table
+from rigd.records import Integers
 from rigd.settings import Settings
 from rigd.store.coverage import minutes_in_parts, read_coverage
 from rigd.store.database import Database
 from rigd.store.sightings import read_model_changes, read_runs
 from rigd.store.tally import read_tallies
-from rigd.tallies import COVERAGE, SIZE_EDGES_MM, Integers, Span
-from rigd.times import SECOND_US, format_time, now_us
+from rigd.times import SECOND_US, Span, format_time, now_us
 from rigd.weather import spectra
 from rigd.weather.spectra import PARTICLE_COLUMNS, PREFIXES, SIGHTING_COLUMNS, Observed
+from rigd.weather.tallies import COVERAGE, SIZE_EDGES_MM
 
 MINUTES_A_PART = 10_000
 
@@ -90,12 +91,14 @@ def variable_attributes() -> dict[str, dict[str, str]]:
         "graupel_share": ("1", "graupel's share of the classified particles"),
         "graupel_mass_share": ("1", "graupel's share of the classified mass flux, by the laws"),
     }
-    for name, particles, sightings in zip(CLASSES, PARTICLE_COLUMNS, SIGHTING_COLUMNS, strict=True):
+    for name, particles, sightings in zip(
+        COUNTED_AS, PARTICLE_COLUMNS, SIGHTING_COLUMNS, strict=True
+    ):
         plain[particles] = ("1", f"distinct {name} particles")
         plain[sightings] = ("1", f"sightings of {name} particles")
     found = {name: {"units": units, "long_name": text} for name, (units, text) in plain.items()}
     for name, (units, text, standard_name) in _QUANTITIES.items():
-        for prefix, which in zip(PREFIXES, ("all", *CLASSES), strict=True):
+        for prefix, which in zip(PREFIXES, ("all", *COUNTED_AS), strict=True):
             found[prefix + name] = {"units": units, "long_name": f"{text}, {which} particles"}
             if name.startswith("law_"):
                 found[prefix + name]["comment"] = _BY_LAWS

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from rigd.labels import LABELS
+from rigd.classes import LABELS
 from rigd.products.minute_series import read_observed
 from rigd.settings import Settings
 from rigd.store.database import Database
-from rigd.tallies import ALL_TIME, Span
+from rigd.times import ALL_TIME, Span
 from rigd.weather.shares import cell_rates_mm_h
 from rigd.weather.spectra import counts
 

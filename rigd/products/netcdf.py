@@ -15,8 +15,9 @@ from rigd.products.minute_series import (
 )
 from rigd.settings import Settings
 from rigd.store.database import Database
-from rigd.tallies import SIZE_BINS, SIZE_EDGES_MM, Span
+from rigd.times import Span
 from rigd.weather.spectra import size_distributions
+from rigd.weather.tallies import SIZE_BINS, SIZE_EDGES_MM
 
 MINUTES_A_CHUNK = 1440
 _CACHE_BYTES = 1 << 20  # a variable; by default each of the fifty keeps all that it wrote

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.labels import CLASSES, GRAUPEL, SNOWFLAKE, Flag
+from rigd.classes import COUNTED_AS, GRAUPEL, SNOWFLAKE, Flag
 from rigd.store.sightings import Stretch
 
 Table = dict[str, NDArray[Any]]
 
-CLASS_NAMES = np.array(CLASSES, object)
+CLASS_NAMES = np.array(COUNTED_AS, object)
 _MEASURED = (
     *("frame", "track", "step", "x", "y", "width", "height", "pixel_count", "area_mm2"),
     *("max_dimension_mm", "volume_m3", "sharpness", "fall_speed_m_s"),

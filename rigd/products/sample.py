@@ -11,7 +11,7 @@ from rigd.store.labelled import StoredCrop, read_crop
 from rigd.store.sightings import read_stretch
 from rigd.store.tally import read_tallies
 from rigd.store.tracks import span_of_next
-from rigd.tallies import Span
+from rigd.times import Span
 
 _WINDOWS = 8
 _SIGHTINGS_A_WINDOW = 1000

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigd.labels import CLASSES
+from rigd.classes import COUNTED_AS
 from rigd.products.minute_series import read_observed
+from rigd.records import Floats, Integers
 from rigd.store.database import Database
-from rigd.tallies import SIZE_BINS, Floats, Integers, Span
-from rigd.times import MINUTE_US, SECOND_US
+from rigd.times import MINUTE_US, SECOND_US, Span
 from rigd.weather.shares import ratio
 from rigd.weather.spectra import cell_densities_m3_mm
+from rigd.weather.tallies import SIZE_BINS
 
 _MOST_STEPS = 480
 _MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)
@@ -38,7 +39,10 @@ def read_timeline(database: Database, span: Span) -> Timeline:
     inside_us = edges_us.clip(*span).tolist()
     parts = list(map(Span, inside_us, inside_us[1:])) if step_us < MINUTE_US else [span]
     frames, observed_us = np.zeros((2, steps))
-    particles, density = np.zeros((steps, len(CLASSES))), np.zeros((steps, len(CLASSES), SIZE_BINS))
+    particles, density = (
+        np.zeros((steps, len(COUNTED_AS))),
+        np.zeros((steps, len(COUNTED_AS), SIZE_BINS)),
+    )
     for part in parts:
         observed = read_observed(database, part)
         coverage, tallies, row = *observed, observed.tallied_rows

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from rigd.labels import GRAUPEL, SNOWFLAKE
+from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.records import Frame
 from rigd.simulation.storm import Storm, Truth, render
 from rigd.times import MINUTE_US, format_time

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from rigd.labels import GRAUPEL
+from rigd.classes import GRAUPEL
 from rigd.simulation import habits
 from rigd.simulation.beads import (
     Body,

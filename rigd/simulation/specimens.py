@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from rigd.labels import GRAUPEL, LABELS, SNOWFLAKE
+from rigd.classes import GRAUPEL, LABELS, SNOWFLAKE
 from rigd.records import Image
 from rigd.simulation.beads import rotation
 from rigd.simulation.growth import grow, log_uniform

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from rigd.labels import GRAUPEL, LABELS, SNOWFLAKE
+from rigd.classes import GRAUPEL, LABELS, SNOWFLAKE
 from rigd.records import Box, Frame, Image
 from rigd.settings import GraupelLaws, SnowflakeLaws
 from rigd.simulation import beads

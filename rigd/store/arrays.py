@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 from sqlalchemy import Connection
 
-from rigd.tallies import Records
+from rigd.records import Records
 
 
 def fetch(connection: Connection, dtype: np.dtype[np.void], sql: str, *values: object) -> Records:

@@ -3,10 +3,11 @@
 import numpy as np
 from sqlalchemy import Connection
 
-from rigd.records import LONGEST_TRACK_US
+from rigd.records import LONGEST_TRACK_US, Records
 from rigd.store.arrays import fetch
 from rigd.store.tracks import REVIEWED_KIND, VOTE
-from rigd.tallies import GRAUPEL_KIND, SNOWFLAKE_KIND, Records, Span
+from rigd.times import Span
+from rigd.weather.tallies import GRAUPEL_KIND, SNOWFLAKE_KIND
 
 _CHECK = np.dtype([("time_us", "i8"), ("kind", "i8"), ("model_kind", "i8"), ("model", "O")])
 

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from rigd.records import Integers, Records
 from rigd.store.arrays import fetch
-from rigd.tallies import ALL_TIME, COVERAGE, Integers, Records, Span
-from rigd.times import MINUTE_US
+from rigd.times import ALL_TIME, MINUTE_US, Span
+from rigd.weather.tallies import COVERAGE
 
 _RUN_MINUTE = np.dtype([*COVERAGE.descr, ("run_id", "i8")])
 

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, insert, select, update
 
-from rigd.labels import UNUSABLE
+from rigd.classes import UNUSABLE
 from rigd.records import Box
 from rigd.store.schema import model_changes, runs
 from rigd.store.tally import invalidate
-from rigd.tallies import Span
-from rigd.times import now_us
+from rigd.times import Span, now_us
 
 _CROP_COLUMNS = (
     "p.id, p.run_id, p.time_us, u.pixel_mm, c.png, p.x - c.x, p.y - c.y, p.width, p.height"

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from rigd.records import LONGEST_TRACK_US, Box
+from rigd.records import LONGEST_TRACK_US, Box, Integers
 from rigd.store.arrays import fetch
-from rigd.tallies import Integers, Span
+from rigd.times import Span
 
 WINDOWS, SIGHTINGS_A_WINDOW = 20, 10_000  # where the least certain crops are looked for
 MOST_DRAWS = 50_000

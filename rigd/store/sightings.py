@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from rigd.labels import GRAUPEL
+from rigd.classes import GRAUPEL
 from rigd.store.coverage import overlapped, run_minutes
 from rigd.store.database import Database
 from rigd.store.tracks import Columns, Tracked, read_tracked, span_of_next
-from rigd.tallies import Span
-from rigd.times import MINUTE_US
+from rigd.times import MINUTE_US, Span
 
 SIGHTINGS_A_STRETCH = 50_000
 

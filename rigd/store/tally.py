@@ -8,24 +8,13 @@ import numpy as np
 from numpy.lib.recfunctions import unstructured_to_structured
 from sqlalchemy import Connection, delete, insert, select, update
 
-from rigd.labels import CLASSES, Flag
-from rigd.records import LONGEST_TRACK_US
+from rigd.classes import COUNTED_AS, Flag
+from rigd.records import LONGEST_TRACK_US, Floats, Integers, Records
 from rigd.store.coverage import merge, overlapped, run_minutes
 from rigd.store.schema import minutes, tallies
 from rigd.store.tracks import Columns, read_tracked
-from rigd.tallies import (
-    ALL_TIME,
-    CELL,
-    SIZE_BINS,
-    SIZE_EDGES_MM,
-    TALLY,
-    Floats,
-    Integers,
-    Records,
-    Span,
-    Tallies,
-)
-from rigd.times import MINUTE_US
+from rigd.times import ALL_TIME, MINUTE_US, Span
+from rigd.weather.tallies import CELL, SIZE_BINS, SIZE_EDGES_MM, TALLY, Tallies
 
 _COLUMNS: Columns = {
     "is_first": ("?", "step = 0"),
@@ -101,8 +90,8 @@ def _tally(connection: Connection, time_us: int, span: Span) -> _Row | None:
         time_us,
         int(seen_us[0]),
         int(seen_us[-1]),
-        *np.bincount(kind[sightings["is_first"]], minlength=len(CLASSES)).tolist(),
-        *np.bincount(kind, minlength=len(CLASSES)).tolist(),
+        *np.bincount(kind[sightings["is_first"]], minlength=len(COUNTED_AS)).tolist(),
+        *np.bincount(kind, minlength=len(COUNTED_AS)).tolist(),
         int(inside.sum() - counted.sum()),
         _cells(kind[whole], sightings["size_mm"][whole], concentration_m3).tobytes(),
     )

@@ -5,18 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from rigd.labels import GRAUPEL, SNOWFLAKE
-from rigd.records import LONGEST_TRACK_US
+from rigd.classes import GRAUPEL, SNOWFLAKE
+from rigd.records import LONGEST_TRACK_US, Floats, Integers, Records
 from rigd.store.arrays import fetch
-from rigd.tallies import (
-    GRAUPEL_KIND,
-    SNOWFLAKE_KIND,
-    UNCLASSIFIED_KIND,
-    Floats,
-    Integers,
-    Records,
-    Span,
-)
+from rigd.times import Span
+from rigd.weather.tallies import GRAUPEL_KIND, SNOWFLAKE_KIND, UNCLASSIFIED_KIND
 
 _TRACK_BITS = 44  # ten years of one run at 53 fps, and half a million runs
 

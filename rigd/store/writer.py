@@ -12,8 +12,7 @@ from rigd.store.batch import Batch, Crop, Outage, ParticleRow
 from rigd.store.database import Database
 from rigd.store.runs import Run
 from rigd.store.schema import model_changes, particles, runs
-from rigd.tallies import ALL_TIME
-from rigd.times import MINUTE_US, now_us
+from rigd.times import ALL_TIME, MINUTE_US, now_us
 
 ROWS_A_STATEMENT = 16
 SETTLED_US = MINUTE_US + 5_000_000  # after a minute's start, by when its last track has ended

@@ -4,7 +4,7 @@ from collections import Counter, deque
 from itertools import islice
 from typing import NamedTuple
 
-from rigd.labels import Flag
+from rigd.classes import Flag
 from rigd.records import Box, Image, Particle
 from rigd.settings import VisionSettings
 from rigd.vision.background import Background

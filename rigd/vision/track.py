@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.labels import Flag
+from rigd.classes import Flag
 from rigd.records import LONGEST_TRACK_US, Particle
 from rigd.times import SECOND_US
 from rigd.vision.detect import MOST_PARTICLES

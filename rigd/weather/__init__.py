@@ -1,1 +1,1 @@
-"""Events, size distributions, mass and speed laws, and Z–R fits. No SQL, no files."""
+"""From stored evidence to what fell. No SQL, no files."""

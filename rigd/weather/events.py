@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.errors import RigdError
+from rigd.records import Floats, Integers, Records
 from rigd.settings import Settings
-from rigd.tallies import Floats, Integers, Records, Span, Tallies
-from rigd.times import MINUTE_US
+from rigd.times import MINUTE_US, Span
 from rigd.weather.shares import cell_rates_mm_h, ratio
+from rigd.weather.tallies import Tallies
 
 SHORT_BELOW_US = 5 * MINUTE_US
 SHORT_BELOW_WET_MINUTES = 3

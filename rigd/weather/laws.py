@@ -5,8 +5,8 @@ The examples are 100 equal particles a cubic metre, under Locatelli and Hobbs's 
 
 import numpy as np
 
+from rigd.records import Floats
 from rigd.settings import LawSettings
-from rigd.tallies import Floats
 
 ICE_MG_MM3 = 0.917
 _ICE_TO_WATER_K2 = 0.176 / 0.93

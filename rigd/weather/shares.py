@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rigd.records import Floats, Integers
 from rigd.settings import Settings
-from rigd.tallies import GRAUPEL_KIND, SNOWFLAKE_KIND, Floats, Integers, Tallies
 from rigd.weather.laws import rate_mm_h
+from rigd.weather.tallies import GRAUPEL_KIND, SNOWFLAKE_KIND, Tallies
 
 REVIEWS_NEEDED = 30  # of each class
 _LEAST_SKILL = 0.2  # sensitivity + specificity - 1; below this a correction is mostly noise

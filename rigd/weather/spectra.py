@@ -5,25 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigd.labels import CLASSES
+from rigd.classes import COUNTED_AS
+from rigd.records import Floats, Integers, Records
 from rigd.settings import LawSettings, Settings
-from rigd.tallies import (
-    GRAUPEL_KIND,
-    SIZE_BINS,
-    SIZE_EDGES_MM,
-    UNCLASSIFIED_KIND,
-    Floats,
-    Integers,
-    Records,
-    Tallies,
-)
 from rigd.times import SECOND_US
 from rigd.weather import laws
 from rigd.weather.shares import cell_rates_mm_h, graupel_share, ratio
+from rigd.weather.tallies import GRAUPEL_KIND, SIZE_BINS, SIZE_EDGES_MM, UNCLASSIFIED_KIND, Tallies
 
 PARTICLE_COLUMNS = ("snowflakes", "graupel", "unclassified")
-SIGHTING_COLUMNS = tuple(f"{name}_sightings" for name in CLASSES)
-PREFIXES = ("", *(f"{name}_" for name in CLASSES))  # of a quantity's total, and of its classes
+SIGHTING_COLUMNS = tuple(f"{name}_sightings" for name in COUNTED_AS)
+PREFIXES = ("", *(f"{name}_" for name in COUNTED_AS))  # of a quantity's total, and of its classes
 
 Columns = dict[str, Floats | Integers]
 

@@ -11,14 +11,13 @@ from pydantic import ValidationError
 from werkzeug.exceptions import BadRequest, Conflict, HTTPException, NotFound, ServiceUnavailable
 
 from rigd.errors import RigdError
+from rigd.plots.report import write_report
 from rigd.products.events import read_events
-from rigd.products.report import write_report
 from rigd.settings import Settings
 from rigd.store.coverage import recorded_span
 from rigd.store.database import StoreError
 from rigd.store.reviews import ChangedSinceError, NoSuchParticleError
-from rigd.tallies import Span
-from rigd.times import MINUTE_US, SECOND_US, now_us, to_datetime
+from rigd.times import MINUTE_US, SECOND_US, Span, now_us, to_datetime
 from rigd.web import events, metrics, now, review, tiles
 from rigd.web.guard import MOST_BODY_BYTES, Guard, add_headers
 from rigd.web.site import Site, site

@@ -10,14 +10,13 @@ import numpy as np
 from flask import Blueprint, Response, abort, render_template, request, send_file
 from werkzeug.exceptions import NotFound
 
+from rigd.plots.report import write_report
 from rigd.products.events import DEFAULT_RULE, Events, read_events
 from rigd.products.export import TableName, csv_text, table_parts
 from rigd.products.netcdf import write_netcdf
-from rigd.products.report import write_report
 from rigd.store.coverage import recorded_span
 from rigd.store.queues import spread_over
-from rigd.tallies import ALL_TIME, Span, span_between
-from rigd.times import MINUTE_US, to_datetime
+from rigd.times import ALL_TIME, MINUTE_US, Span, span_between, to_datetime
 from rigd.web.site import Site, site
 
 views = Blueprint("events", __name__)

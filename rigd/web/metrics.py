@@ -9,7 +9,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoM
 from prometheus_client.registry import Collector
 
 from rigd import __version__
-from rigd.daemon.health import Health
+from rigd.daemon.health.status import Health
 from rigd.times import SECOND_US
 from rigd.web.site import site
 

@@ -11,13 +11,12 @@ import numpy as np
 from flask import Blueprint, abort, render_template
 from markupsafe import Markup
 
-from rigd.daemon.health import read_preview
-from rigd.labels import CLASSES
+from rigd.classes import COUNTED_AS
+from rigd.daemon.health.status import read_preview
 from rigd.products.timeline import read_timeline
 from rigd.store import queues
 from rigd.store.database import StoreError
-from rigd.tallies import Span
-from rigd.times import MINUTE_US, SECOND_US, now_us
+from rigd.times import MINUTE_US, SECOND_US, Span, now_us
 from rigd.weather.shares import graupel_share
 from rigd.web.site import site
 from rigd.web.tiles import data_uri
@@ -77,7 +76,7 @@ def _hour() -> str:
         "now/hour.html",
         timeline=timeline,
         tops=timeline.particles.cumsum(axis=1),
-        totals=dict(zip(CLASSES, totals, strict=True)),
+        totals=dict(zip(COUNTED_AS, totals, strict=True)),
         share=graupel_share(totals),
     )
 

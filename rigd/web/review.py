@@ -8,7 +8,7 @@ from flask import Blueprint, abort, render_template, request
 from markupsafe import Markup
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from rigd.labels import LABELS
+from rigd.classes import LABELS
 from rigd.learning.examples import FEWEST_PER_CLASS
 from rigd.store import queues, reviews
 from rigd.store.reviews import Change, Queue, Review, Verdict

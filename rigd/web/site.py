@@ -8,7 +8,7 @@ from pathlib import Path
 from flask import current_app
 from werkzeug.exceptions import ServiceUnavailable
 
-from rigd.daemon.health import Health, read_health
+from rigd.daemon.health.status import Health, read_health
 from rigd.errors import RigdError
 from rigd.settings import Settings
 from rigd.store.database import Database, StoreError

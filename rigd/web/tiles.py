@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rigd.daemon.png import encode_png
-from rigd.images import ImageError, decode_image
-from rigd.labels import CLASSES, UNCLASSIFIED, Flag
+from rigd.classes import COUNTED_AS, UNCLASSIFIED, Flag
+from rigd.recordings.images import ImageError, decode_image
+from rigd.recordings.png import encode_png
 from rigd.store.queues import Pictured
 from rigd.vision.boxes import region
 
@@ -52,7 +52,7 @@ def tile(crop: Pictured) -> Tile | None:
 def named(label: str, flags: int, reviewed_as: str | None = None) -> tuple[str, str]:
     """A sighting's class, and the word for it: its label, or why that is not to be trusted."""
     if reviewed_as:
-        return reviewed_as if reviewed_as in CLASSES else UNCLASSIFIED, reviewed_as
+        return reviewed_as if reviewed_as in COUNTED_AS else UNCLASSIFIED, reviewed_as
     if flags:
         return UNCLASSIFIED, ", ".join(str(flag.name).lower() for flag in Flag(flags))
     return label, label

@@ -1,19 +1,12 @@
 import time
 from contextlib import ExitStack
 
-import numpy as np
 import pytest
 
 from rigd.cameras import dc1394
 from rigd.cameras.connect import open_camera
 from rigd.settings import CameraSettings
 from tests.cameras import devices
-
-
-@pytest.fixture(scope="session")
-def pictures():
-    """All different, so that a frame's pixels tell which one it is."""
-    return np.random.default_rng(1).integers(0, 256, (100, 48, 64), np.uint8)
 
 
 @pytest.fixture
@@ -52,10 +45,3 @@ def grab():
         return frames
 
     return grab
-
-
-@pytest.fixture(scope="session")
-def numbers(pictures):
-    """Which of the pictures each frame shows, to the last bit."""
-    known = {picture.tobytes(): number for number, picture in enumerate(pictures)}
-    return lambda frames: [known[frame.pixels.tobytes()] for frame in frames]

@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 import pytest
 
-from rigd.cameras.recording import Recording
-from rigd.daemon.checkup import check_up, judge_view
-from rigd.daemon.health import read_health
+from rigd.daemon.health.checkup import check_up, judge_view
+from rigd.daemon.health.status import read_health
+from rigd.recordings.recording import Recording
 from rigd.settings import Settings
 from tests.cameras.devices import State
 from tests.rig import until

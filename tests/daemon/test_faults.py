@@ -6,6 +6,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing, suppress
 
@@ -138,14 +139,14 @@ def test_a_database_locked_for_30_s_beside_a_long_read(device, tmp_path):
 def patched(tmp_path, code):
     """An environment in which each of the daemon's processes first runs `code`."""
     (tmp_path / "sitecustomize.py").write_text(code)
-    return os.environ | {"PYTHONPATH": str(tmp_path)}
+    return os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
 
 
 def test_an_idle_folder_is_a_warning_and_a_passing_lock_is_forgotten(tmp_path):
     hasty = patched(
         tmp_path,
-        "from rigd.daemon import camera_link, scribe\n"
-        "camera_link.STARVED_S = scribe.TALLY_EVERY_S = 0.2\n",
+        "from rigd.daemon import writer_thread\nfrom rigd.daemon.capture import link\n"
+        "link.STARVED_S = writer_thread.TALLY_EVERY_S = 0.2\n",
     )
     (folder := tmp_path / "in").mkdir()
     db = tmp_path / f"{'雪' * 40}.db"  # too many bytes for a socket's address
@@ -158,7 +159,7 @@ def test_an_idle_folder_is_a_warning_and_a_passing_lock_is_forgotten(tmp_path):
 
 
 def test_frames_past_the_backlogs_limit_are_counted_as_dropped(device, tmp_path):
-    small = patched(tmp_path, "import rigd.daemon.scribe as s; s.BACKLOG_BYTES = 200_000")
+    small = patched(tmp_path, "import rigd.daemon.writer_thread as s; s.BACKLOG_BYTES = 200_000")
     with Rig(tmp_path, device.settings, environment=small) as rig:
         rig.stores_more()
         with closing(sqlite3.connect(rig.db)) as user:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rigd.classifier.model import SHIPPED_MODEL
-from rigd.daemon.health import read_preview
+from rigd.daemon.health.status import read_preview
 from tests.drawing import disc, expose, falling
 from tests.rig import Rig, is_gone, one, sql, until
 

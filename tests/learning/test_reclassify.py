@@ -8,7 +8,7 @@ from rigd.learning import reclassify as job
 from rigd.learning.reclassify import Outcome, reclassify
 from rigd.store.database import Database
 from rigd.store.tally import read_tallies
-from rigd.tallies import Span
+from rigd.times import Span
 
 # The test runner has threads of its own; the command has none when it forks.
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from benchmarks import accuracy
+from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.classifier.model import SHIPPED_MODEL, load_model
 from rigd.features.table import describe
-from rigd.labels import GRAUPEL, SNOWFLAKE
 from rigd.learning.shipped import build
 from rigd.simulation.specimens import specimens
 from rigd.vision.isolate import isolate

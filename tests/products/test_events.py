@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rigd.classes import Flag
 from rigd.errors import RigdError
-from rigd.labels import Flag
 from rigd.weather.events import EventRule
 from tests.handmade import Season, between
 

@@ -10,15 +10,15 @@ import pytest
 import xarray as xr
 
 from rigd.api import Rig
+from rigd.classes import Flag
 from rigd.destination import new_file, new_folder
 from rigd.errors import RigdError
-from rigd.labels import Flag
 from rigd.products import minute_series
 from rigd.products.crops import write_crops
 from rigd.products.export import csv_text, table_parts
 from rigd.settings import Settings
 from rigd.store import sightings
-from rigd.tallies import ALL_TIME
+from rigd.times import ALL_TIME
 from tests.handmade import Season, between
 
 TABLES = ("particles", "sightings", "series", "spectra")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rigd.labels import Flag
+from rigd.classes import Flag
 from rigd.products.minutes import minute_table
 from rigd.settings import GraupelLaws, Settings, SnowflakeLaws
 from rigd.weather import laws

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
 
-from rigd.labels import LABELS
+from rigd.classes import LABELS
 from rigd.simulation.beads import RADIUS, any_rotation, beads, joined, rimed
 from rigd.simulation.growth import grow
 from rigd.simulation.optics import Light, photograph

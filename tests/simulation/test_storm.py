@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rigd.labels import GRAUPEL, SNOWFLAKE
+from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.records import Box
 from rigd.simulation.storm import Sizes, Storm, render
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rigd.labels import Flag
+from rigd.classes import Flag
 from rigd.store.coverage import read_coverage
 from rigd.store.tally import read_tallies, refresh
-from rigd.tallies import ALL_TIME
+from rigd.times import ALL_TIME
 from tests.handmade import Season, at, between
 
 SNOW, GRAUPEL = {"label": "snowflake"}, {"label": "graupel"}

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from rigd.daemon.health import read_health
+from rigd.daemon.health.status import read_health
 from tests.cameras import devices
 from tests.cameras.devices import State
 from tests.rig import until

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.scoring import sightings_with_truth, size_error
-from rigd.labels import Flag
+from rigd.classes import Flag
 from rigd.records import Box
 from rigd.simulation.storm import Sizes, Storm
 from rigd.vision.boxes import grown, is_cut, region, room_px

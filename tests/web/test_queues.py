@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from rigd.labels import Flag
+from rigd.classes import Flag
 from rigd.store import queues
 from rigd.store.reviews import ChangedSinceError, count_labels, give_label, undo
 from tests.handmade import between

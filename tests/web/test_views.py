@@ -7,7 +7,7 @@ import netCDF4
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from rigd.daemon.health import Health, Preview
+from rigd.daemon.health.status import Health, Preview
 from rigd.records import Box
 from rigd.store import queues
 from rigd.store.database import Database

@@ -1,0 +1,1 @@
+"""The camera's own process, and the daemon's link to it."""

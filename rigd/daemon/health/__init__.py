@@ -1,0 +1,1 @@
+"""How the rig is doing, and whether it could work."""

@@ -1,0 +1,182 @@
+"""What `rigd check` finds: whether the daemon could work with these settings. It stores nothing."""
+
+import heapq
+import multiprocessing
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+
+from rigd.cameras.connect import list_cameras
+from rigd.classifier.model import load_model
+from rigd.daemon.capture.grab import OPENING_S, Grab
+from rigd.daemon.health.status import Health, read_health, read_preview
+from rigd.errors import RigdError
+from rigd.recordings.images import is_image, read_image
+from rigd.records import Frame, Image
+from rigd.settings import Settings
+from rigd.store.database import Database
+from rigd.store.disk import disk_space
+from rigd.times import SECOND_US
+from rigd.vision.background import Background
+from rigd.vision.segment import LEARNING_FRAMES
+from rigd.vision.view import window_trouble
+
+GRAB_S, GRAB_AT_MOST = 2, 30
+DARK_GROUND, DARK_PEAK = 5, 16  # grey levels
+SATURATED_LEVEL, SATURATED_SHARE = 250, 0.05
+
+
+class Finding(NamedTuple):
+    part: str
+    result: Literal["ok", "warning", "problem"]
+    detail: str
+
+
+def check_up(settings: Settings) -> list[Finding]:
+    findings: list[Finding] = []
+    for part, check in {"camera": _camera, "database": _store, "model": _model}.items():
+        try:
+            findings += check(settings)
+        except RigdError as error:
+            findings.append(Finding(part, "problem", str(error)))
+        except OSError as error:
+            findings.append(Finding(part, "problem", f"{error.filename}: {error.strerror}"))
+    return findings
+
+
+def judge_view(pictures: Sequence[Image], masks_px: Sequence[Sequence[int]] = ()) -> Finding:
+    stack = np.stack([picture for picture in pictures if picture.shape == pictures[0].shape])
+    ground = int(np.median(stack[:, ::4, ::4]))
+    for x, y, width, height in masks_px:
+        stack[:, y : y + height, x : x + width] = ground
+    peak = int(max(cv2.medianBlur(picture, 3).max() for picture in stack))  # no hot pixels
+    saturated = np.mean(stack >= SATURATED_LEVEL)
+    levels = f"background {ground}, brightest {peak} of 255"
+    if saturated > SATURATED_SHARE:
+        cure = "shut out stray light, or lower the exposure or gain"
+        return Finding("view", "problem", f"{saturated:.0%} of the view is saturated: {cure}")
+    if ground < DARK_GROUND and peak < DARK_PEAK:
+        cure = "check the lamps, the lens cap and the gain, with something white in view"
+        return Finding("view", "problem", f"too dark ({levels}): {cure}")
+    if trouble := window_trouble(Background(list(stack[:LEARNING_FRAMES]), [])):
+        return Finding("view", "warning", f"{trouble} ({levels})")
+    return Finding("view", "ok", levels)
+
+
+def _camera(settings: Settings) -> Iterator[Finding]:
+    if health := _running_daemon(settings.store.path):
+        yield from _through_daemon(settings, health)
+        return
+    if settings.camera.kind == "folder" and settings.camera.path:
+        yield from _newest_files(settings.camera.path, settings)
+        return
+    for name in _plugged_in(settings):
+        yield Finding("found", "ok", name)
+    with closing(Grab(settings)) as grab:
+        yield Finding("camera", "ok", grab.description)
+        count = int(np.clip(GRAB_S * settings.camera.fps, 3, GRAB_AT_MOST))
+        arrivals = list(islice(grab.frames(), count))
+    frames = [frame for frame in arrivals if isinstance(frame, Frame)]
+    unreadable = [frame.reason for frame in arrivals if not isinstance(frame, Frame)]
+    if not frames:
+        raise RigdError(f"no frame could be read: {unreadable[0]}")
+    taken = sum(1 + frame.dropped_before for frame in arrivals[1:])
+    span_s = (arrivals[-1].time_us - arrivals[0].time_us) / SECOND_US
+    yield _judge_stream(len(frames), taken + 1, taken / span_s if span_s else None, settings)
+    yield judge_view([frame.pixels for frame in frames], settings.vision.masks_px)
+
+
+def _judge_stream(whole: int, taken: int, fps: float | None, settings: Settings) -> Finding:
+    seen = f"{whole} of {taken} frames came whole" + (f", at {fps:.3g} fps" if fps else "")
+    if whole < taken:
+        return Finding("frames", "warning", f"{seen}: check the cable, and what else is running")
+    if fps and abs(fps / settings.camera.fps - 1) > 0.1:
+        return Finding(
+            "frames", "warning", f"{seen}, not the {settings.camera.fps:g} of camera.fps"
+        )
+    return Finding("frames", "ok", seen)
+
+
+def _plugged_in(settings: Settings) -> list[str]:
+    if settings.camera.kind == "replay":
+        return []
+    with multiprocessing.get_context("spawn").Pool(1) as pool:  # a driver may hang or crash
+        try:
+            return pool.apply_async(list_cameras, [settings.camera]).get(OPENING_S)
+        except multiprocessing.TimeoutError:
+            raise RigdError("the driver hung or crashed while listing cameras") from None
+
+
+def _running_daemon(database: Path) -> Health | None:
+    with suppress(RigdError, OSError):  # the database's own check says why
+        if (health := read_health(database)).state != "stopped":
+            return health
+    return None
+
+
+def _through_daemon(settings: Settings, health: Health) -> Iterator[Finding]:
+    held = "the running daemon has the camera; stop it for a full check"
+    yield Finding("camera", "warning", f"{held}: {health.camera or health.state}")
+    yield from (Finding("daemon", "problem", fault) for fault in health.faults)
+    yield from (Finding("daemon", "warning", warning) for warning in health.warnings)
+    if latest := read_preview(settings.store.path):
+        pixels = np.frombuffer(latest.pixels, np.uint8).reshape(latest.height, latest.width)
+        yield judge_view([pixels], settings.vision.masks_px)
+
+
+def _newest_files(folder: Path, settings: Settings) -> Iterator[Finding]:
+    with os.scandir(folder) as entries:
+        images = (entry for entry in entries if is_image(entry.name) and entry.is_file())
+        newest = heapq.nlargest(GRAB_AT_MOST, images, lambda entry: entry.stat().st_mtime)
+    if not newest:
+        yield Finding(
+            "camera", "warning", f"no images in {folder} yet: start the camera's software"
+        )
+        return
+    yield Finding("camera", "ok", f"watched folder {folder}, whose newest is {newest[0].name}")
+    pictures, failures = [], []
+    for entry in newest:
+        try:
+            pictures.append(read_image(Path(entry), settings.camera.bit_depth))
+        except RigdError as error:
+            failures.append(str(error))
+    if failures:
+        yield Finding("frames", "warning" if pictures else "problem", failures[0])
+    if pictures:
+        yield judge_view(pictures, settings.vision.masks_px)
+
+
+def _store(settings: Settings) -> Iterator[Finding]:
+    path = settings.store.path.resolve()
+    folder = next(parent for parent in path.parents if parent.exists())
+    if not folder.is_dir():
+        raise RigdError(f"{folder} is not a folder: correct store.path")
+    for place in filter(Path.exists, (folder, path)):
+        if not os.access(place, os.W_OK):
+            raise RigdError(f"no permission to write {place}: run as its owner, or set store.path")
+    is_new = not path.exists() or path.stat().st_size == 0
+    if not is_new:
+        Database(path)
+    yield Finding("database", "ok", f"{path} will be created" if is_new else str(path))
+    space = disk_space(folder / path.name, settings.store.keep_free_mb)
+    free = f"{space.free_mb / 1000:.1f} GB free"
+    if space.is_low:
+        reserve = f"pictures are not saved below {space.reserve_mb:.0f} MB (store.keep_free_mb)"
+        yield Finding("disk", "problem", f"no space: {free}, and {reserve}; see `rigd archive`")
+    else:
+        yield Finding("disk", "ok", free)
+
+
+def _model(settings: Settings) -> Iterator[Finding]:
+    model = load_model(settings.model.file)
+    model.check_scale(settings.optics.pixel_mm)
+    if settings.model.path and not settings.model.file:
+        yield Finding("model", "ok", f"{model.name}, until there is one at {settings.model.path}")
+    else:
+        yield Finding("model", "ok", model.name)

@@ -1,0 +1,1 @@
+"""Gauge, radar and weather-station files, read as readings over intervals of time."""

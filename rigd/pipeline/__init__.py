@@ -1,0 +1,1 @@
+"""From frames to stored evidence. Live capture and replay run the same steps."""

@@ -1,0 +1,1 @@
+"""Figures, drawn without pyplot so that any thread may make one."""

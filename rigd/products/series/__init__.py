@@ -1,1 +1,0 @@
-"""Read gauge and radar files as their instruments and owners write them."""

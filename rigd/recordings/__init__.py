@@ -1,0 +1,1 @@
+"""Image files, TIFF stacks, videos and `frames.csv`, read and written."""

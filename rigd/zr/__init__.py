@@ -1,0 +1,1 @@
+"""Matching, fitting and applying Z–R relations."""
