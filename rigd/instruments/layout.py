@@ -1,33 +1,28 @@
 """The shape of a delimited text: its separator, its notes and header, and where the data start."""
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from rigd.delimited import SAMPLE_ROWS, Row, sniff, split_rows
 from rigd.errors import RigdError
 from rigd.instruments.cells import NUMBER
 from rigd.instruments.columns import Column, plain
 from rigd.instruments.stamps import SERIAL, STAMP, TIME_OF_DAY, UNIX
 
-SAMPLE_ROWS = 1000
 MAX_ROWS = 5_000_000
-SEPARATORS = "\t;|, "  # a comma or a space may also stand inside a value, so they come last
-
-Row = list[str]
 
 _ROW_MARKS = (STAMP, UNIX, SERIAL, re.compile(r"(19|20)\d\d"))  # the surest first
 # A quoted cell with a line break in it, as a spreadsheet writes a wrapped heading or remark.
-_BROKEN_CELL = re.compile(rb'"(?<![^,;\t|\n]")[^"\n]{0,200}\n[^"]{0,500}"(?![^,;\t|\r\n])')
+_BROKEN_CELL = re.compile(r'"(?<![^,;\t|\n]")[^"\n]{0,200}\n[^"]{0,500}"(?![^,;\t|\r\n])')
 _NUMBERED_NOTE = re.compile(r"\W*(\d+)[).:] *(.+)")
 
 
 @dataclass(frozen=True)
 class Table:
-    text: bytes  # UTF-8
+    text: str
     separator: str
     first_row: int
     notes: list[str]  # every line above the data
@@ -47,7 +42,9 @@ class Table:
         kept: list[list[str]] = [[] for _ in columns]
         targets = [(cells.append, c.index) for cells, c in zip(kept, columns, strict=True)]
         short = False
-        for line, row in islice(_rows(self.text, self.separator), self.first_row, None):
+        for line, row in islice(
+            enumerate(split_rows(self.text, self.separator), 1), self.first_row, None
+        ):
             if line > MAX_ROWS:
                 raise RigdError(f"it has over {MAX_ROWS:,} lines: split it, or average it first")
             if not "".join(row).strip() or row[0].startswith("#"):
@@ -62,42 +59,27 @@ class Table:
                 row = [""] * width if self.separator == " " else row + [""] * width
             for append, index in targets:
                 append(row[index])
-        if short and len(kept[0]) > 1 and not self.text.endswith((b"\n", b"\r")):
+        if short and len(kept[0]) > 1 and not self.text.endswith(("\n", "\r")):
             return [cells[:-1] for cells in kept]  # cut off while it was being written
         return kept
 
 
-def find_table(text: bytes) -> Table:
+def find_table(text: str) -> Table:
     """Rows of data are those with a time in the same cell; all above them describes them."""
-    text = _BROKEN_CELL.sub(lambda cell: b" ".join(cell[0].split()), text) if b'"' in text else text
-    layouts = []
-    for separator in SEPARATORS:
-        rows = [[plain(c) for c in row] for _, row in islice(_rows(text, separator), SAMPLE_ROWS)]
-        layouts.append((separator, rows, _dated(rows)))
-    most = max(sum(dated) for _, _, dated in layouts)
-    if not most:
+    text = _BROKEN_CELL.sub(lambda cell: " ".join(cell[0].split()), text) if '"' in text else text
+    if not (
+        separator := sniff(text, lambda rows: sum(_dated([list(map(plain, r)) for r in rows])))
+    ):
         raise RigdError(
             "no rows hold both a time and a value: give a table with times such as 2027-01-17 04:45"
         )
-    separator, rows, dated = next(layout for layout in layouts if 2 * sum(layout[2]) > most)
+    rows = [list(map(plain, row)) for row in islice(split_rows(text, separator), SAMPLE_ROWS)]
+    dated = _dated(rows)
     first = _first_data_row(rows, dated)
     sample = [row for row, is_dated in zip(rows[first:], dated[first:], strict=True) if is_dated]
     above = [row for row in rows[:first] if any(row)]
     notes = [", ".join(filter(None, row)) if separator != " " else " ".join(row) for row in above]
     return Table(text, separator, first, notes, _columns(above, notes, sample, separator), sample)
-
-
-def _rows(text: bytes, separator: str) -> Iterator[tuple[int, Row]]:
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")
-    if separator == " ":
-        lines = (" ".join(line.split()) for line in lines)
-    # A line at a time, so that a stray quote cannot swallow the rows below it.
-    for number, line in enumerate(lines, start=1):
-        line = line.rstrip("\n")
-        if '"' not in line or len(line) > csv.field_size_limit():
-            yield number, line.split(separator)
-        else:
-            yield number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
 def _dated(rows: list[Row]) -> list[bool]:

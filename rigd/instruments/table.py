@@ -28,7 +28,7 @@ def read_table(content: bytes, source: Source) -> Readings:
     decoded = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
     if decoded is None:
         raise RigdError("it is neither text nor netCDF: save it as CSV, in UTF-8")
-    table = find_table(decoded.output().translate(None, _CONTROL_CODES))
+    table = find_table(decoded.output().translate(None, _CONTROL_CODES).decode())
     clock = find_clock(table, source)
     others = [c for c in table.columns if c not in clock.columns and _holds_values(table, c)]
     if source.column is None:

@@ -1,7 +1,5 @@
 """Which files of a folder are its frames, in what order, and when each was taken."""
 
-import csv
-import io
 import logging
 import os
 import re
@@ -13,6 +11,7 @@ import numpy as np
 from natsort import natsorted, ns
 from numpy.typing import NDArray
 
+from rigd.delimited import Row, sniff, split_rows
 from rigd.errors import RigdError
 from rigd.recordings.images import is_image
 from rigd.times import SECOND_US, parse_time, time_in_name
@@ -21,8 +20,6 @@ log = logging.getLogger(__name__)
 
 INDEX_NAME = "frames.csv"
 INDEX_COLUMNS = ("file", "time", "dropped_before")
-_CELL = r"""(?=(?:.*[,;\t|])?[ "]*{}[ "]*(?:[,;\t|]|$))"""
-_HEADER = re.compile(f"^{_CELL.format('file')}{_CELL.format('time')}.*", re.I | re.M)
 
 
 class Listing(NamedTuple):
@@ -89,24 +86,27 @@ def _read_index(path: Path, timezone: tzinfo) -> tuple[dict[str, int], dict[str,
     whole_lines, _, last = text.rstrip("\0").rpartition("\n")
     if text.startswith(",".join(INDEX_COLUMNS)) and (last.count(",") < 2 or text.endswith("\0")):
         text = whole_lines or last  # a power cut tore the last row of `rigd record`
-    if not (header := _HEADER.search(text[:10_000])):
+    if not (separator := sniff(text, lambda rows: any(map(_header, rows)), "\t;|,")):
         raise RigdError(f"{path} needs a header row with the columns file and time")
-    lines = io.StringIO(text[header.start() :])
-    rows = csv.reader(lines, delimiter=max(",;\t|", key=header[0].count), skipinitialspace=True)
-    columns = ["_".join(cell.lower().split()) for cell in next(rows)]
+    rows = enumerate(split_rows(text, separator), start=1)
+    columns = next(filter(None, (_header(cells) for _, cells in rows)))
     times_us, dropped = {}, {}
-    try:
-        for cells in rows:
-            row = dict(zip(columns, map(str.strip, cells), strict=False))
-            name = row.get("file", "").replace("\\", "/").rpartition("/")[2]
+    for line, cells in rows:
+        row = dict(zip(columns, map(str.strip, cells), strict=False))
+        name = row.get("file", "").replace("\\", "/").rpartition("/")[2]
+        try:
             if is_image(name):
                 times_us[name] = parse_time(row.get("time", ""), timezone)
                 if count := _count(row.get("dropped_before") or "0"):
                     dropped[name] = count
-    except (RigdError, csv.Error) as error:
-        line = text.count("\n", 0, header.start()) + rows.line_num
-        raise RigdError(f"{path}, line {line}: {error}") from None
+        except RigdError as error:
+            raise RigdError(f"{path}, line {line}: {error}") from None
     return times_us, dropped
+
+
+def _header(cells: Row) -> Row:
+    names = ["_".join(cell.lower().split()) for cell in cells]
+    return names if {"file", "time"} <= set(names) else []
 
 
 def _count(text: str) -> int:
