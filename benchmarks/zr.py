@@ -14,9 +14,10 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from benchmarks.figures import Figure, report
-from rigd.instruments.gauge import Gauge, read_gauge
+from rigd.instruments.gauge import read_gauge
 from rigd.instruments.radar import read_radar
-from rigd.instruments.source import Series, Source
+from rigd.instruments.readings import Readings
+from rigd.instruments.source import Source
 from rigd.settings import Settings
 from rigd.simulation.campaign import WEATHERS, Weather, weather_at, write_series
 from rigd.simulation.storm import Storm
@@ -115,9 +116,9 @@ def _through_the_pipeline(recordings: int = 4, series_each: int = 100) -> Iterat
         )
 
 
-def _read(folder: Path) -> tuple[Series, Series]:
+def _read(folder: Path) -> tuple[Readings, Readings]:
     radar = read_radar(Source("radar", (folder / "radar.csv",)))
-    return radar, read_gauge(Source("gauge", (folder / "gauge.csv",)), Gauge())
+    return radar, read_gauge(Source("gauge", (folder / "gauge.csv",)))
 
 
 def _timed(days: int) -> Iterator[Figure]:

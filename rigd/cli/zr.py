@@ -1,12 +1,13 @@
 """The command that fits Z–R relations."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
 
 from rigd.cli.counts import ForceOption, GapOption, OutageOption, ThresholdOption
+from rigd.cli.instruments import with_instrument_options
 from rigd.cli.options import (
     ConfigOption,
     DbOption,
@@ -23,58 +24,11 @@ commands = typer.Typer()
 DAY_MIN = 1440
 
 
-Files = Annotated[
-    list[Path],
-    Option(metavar="FILE", help="A file, folder or quoted pattern; may be given several times."),
-]
-ValueColumn = Annotated[
-    str | None, Option(metavar="C", help="Name, or number from 1. [default: the only one]")
-]
-TimeColumn = Annotated[str | None, Option(metavar="C", help="Where several columns hold times.")]
-Zone = Annotated[str | None, Option(metavar="ZONE", help="Zone of this instrument's clock.")]
-DateOrder = Annotated[
-    Literal["dmy", "mdy", "ymd"] | None, Option(help="How to read a date such as 01/02/27.")
-]
-Stamp = Annotated[
-    Literal["start", "middle", "end"] | None,
-    Option(help="Where in its interval a reading is stamped. [default: end]"),
-]
-
-
 @commands.command()
+@with_instrument_options
 def zr(
     *,
     db: DbOption = None,
-    radar: Files,
-    radar_column: ValueColumn = None,
-    radar_range: Annotated[
-        float | None, Option(metavar="METRES", help="Which gate of a profile.")
-    ] = None,
-    radar_time_column: TimeColumn = None,
-    radar_timezone: Zone = None,
-    radar_date_order: DateOrder = None,
-    radar_stamp: Stamp = None,
-    gauge: Files,
-    gauge_column: ValueColumn = None,
-    gauge_unit: Annotated[
-        Literal["mm", "mm/h"] | None, Option(help="Amounts or rates. [default: as the file says]")
-    ] = None,
-    gauge_total: Annotated[
-        bool | None,
-        Option("--gauge-total/--gauge-increments", help="A running total, or each interval's own."),
-    ] = None,
-    gauge_delay: Annotated[
-        float | None,
-        Option(
-            min=-DAY_MIN,
-            max=DAY_MIN,
-            help="Minutes by which it reports late. [default: 5 for a Pluvio's NRT, else 0]",
-        ),
-    ] = None,
-    gauge_time_column: TimeColumn = None,
-    gauge_timezone: Zone = None,
-    gauge_date_order: DateOrder = None,
-    gauge_stamp: Stamp = None,
     lag: Annotated[
         float,
         Option(
@@ -122,12 +76,13 @@ def zr(
     force: ForceOption = False,
     output_format: FormatOption = Format.TABLE,
     config: ConfigOption = None,
+    **instruments: Any,
 ) -> None:
     """Fit Z = B R^beta to your radar (dBZ) and gauge, for each type of snow."""
     from rigd.destination import new_file
-    from rigd.instruments.gauge import Gauge, read_gauge
+    from rigd.instruments.gauge import read_gauge
     from rigd.instruments.radar import read_radar
-    from rigd.instruments.source import Source
+    from rigd.instruments.source import sources
     from rigd.store.database import Database
     from rigd.times import span_between, zone
     from rigd.weather.events import EventRule
@@ -137,37 +92,11 @@ def zr(
 
     settings = settings_from(config, db)
     database = Database(settings.store.path)
-    default_zone, radar_zone, gauge_zone = (
-        zone(name) if name else None for name in (timezone, radar_timezone, gauge_timezone)
-    )
-    span = span_between(since, until, default_zone or zone("UTC"))
+    span = span_between(since, until, zone(timezone or "UTC"))
     rule = EventRule(gap, threshold, outage)
-    reflectivity = read_radar(
-        Source(
-            "radar",
-            tuple(radar),
-            radar_column,
-            radar_time_column,
-            radar_zone,
-            default_zone,
-            radar_date_order,
-            radar_stamp,
-            radar_range,
-        )
-    )
-    precipitation = read_gauge(
-        Source(
-            "gauge",
-            tuple(gauge),
-            gauge_column,
-            gauge_time_column,
-            gauge_zone,
-            default_zone,
-            gauge_date_order,
-            gauge_stamp,
-        ),
-        Gauge(gauge_unit, gauge_total, gauge_delay),
-    )
+    if len(given := sources(instruments, timezone)) < 2:
+        raise typer.BadParameter("give both --radar and --gauge.")
+    reflectivity, precipitation = read_radar(given["radar"]), read_gauge(given["gauge"])
     pairing = Pairing(window, lag, min_rate, min_sightings, purity, share_by)
     method = Method(beta, error_ratio)
     windows, events = relations.read_windows(

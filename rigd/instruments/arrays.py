@@ -14,7 +14,7 @@ import xarray as xr
 from rigd.errors import RigdError
 from rigd.instruments.clock import stated_zone
 from rigd.instruments.columns import Column, choose
-from rigd.instruments.source import Readings, Source, Stamp
+from rigd.instruments.source import Source, Stamp, Stamped
 from rigd.instruments.stamps import to_utc
 
 NETCDF_STARTS = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
@@ -25,7 +25,7 @@ _METRES = {"m": 1, "meter": 1, "meters": 1, "metre": 1, "metres": 1, "km": 1000}
 _MRR2_NAMES = {"z": "reflectivity", "Z": "corrected_reflectivity", "RR": "rainfall_rate"}
 
 
-def read_netcdf(file: Path | bytes, source: Source) -> Readings:
+def read_netcdf(file: Path | bytes, source: Source) -> Stamped:
     """From a path only the chosen series is read, so the file may be of any size."""
     try:
         opened = (
@@ -38,7 +38,7 @@ def read_netcdf(file: Path | bytes, source: Source) -> Readings:
         raise RigdError(f"cannot read it as netCDF ({error}): check that it is whole") from None
 
 
-def read_mrr2(content: bytes, source: Source) -> Readings:
+def read_mrr2(content: bytes, source: Source) -> Stamped:
     if not find_spec("xradar"):
         raise RigdError("MRR-2 files are read by xradar: install rigd with its extra, rigd[mrr]")
     try:
@@ -59,7 +59,7 @@ def read_mrr2(content: bytes, source: Source) -> Readings:
     return replace(readings, time_us=time_us, clock=str(timezone))
 
 
-def _point_series(data: xr.Dataset, source: Source) -> Readings:
+def _point_series(data: xr.Dataset, source: Source) -> Stamped:
     clocks = {
         v.dims[0]: v
         for v in reversed([data[n] for n in data.variables])
@@ -91,7 +91,7 @@ def _point_series(data: xr.Dataset, source: Source) -> Readings:
     time_us = times[timed].astype(np.int64)
     if source.timezone:
         time_us = to_utc(time_us.astype(float), source.timezone, source).astype(np.int64)
-    return Readings(
+    return Stamped(
         time_us,
         variable.to_numpy().astype(float)[timed],
         name=name,
@@ -131,10 +131,10 @@ def _one_gate(
     ranges_m = gates.to_numpy().astype(float) * scale
     low, high = np.nanmin(ranges_m), np.nanmax(ranges_m)
     slack = (high - low) / (len(ranges_m) - 1) / 2
-    if source.range_m is None or not low - slack <= source.range_m <= high + slack:
+    if source.range is None or not low - slack <= source.range <= high + slack:
         raise RigdError(
             f"{variable.name} has {len(ranges_m)} gates from {low:g} to {high:g} m:"
             f" choose one with {source.option('range')} METRES"
         )
-    nearest = int(np.nanargmin(np.abs(ranges_m - source.range_m)))
+    nearest = int(np.nanargmin(np.abs(ranges_m - source.range)))
     return variable.isel({across[0]: nearest}), float(ranges_m[nearest])

@@ -12,7 +12,7 @@ from natsort import natsorted
 
 from rigd.errors import RigdError
 from rigd.instruments import arrays
-from rigd.instruments.source import Readings, Source
+from rigd.instruments.source import Source, Stamped
 from rigd.instruments.table import read_table
 from rigd.times import format_time
 
@@ -36,7 +36,7 @@ MISSING_MARKS = (
 )
 
 
-def read_files(source: Source) -> Readings:
+def read_files(source: Source) -> Stamped:
     parts = []
     for path in (path for pattern in source.paths for path in _expanded(pattern, source)):
         try:
@@ -44,7 +44,7 @@ def read_files(source: Source) -> Readings:
         except RigdError as error:
             raise RigdError(f"{path}: {error}") from None
     if len(names := list(dict.fromkeys(part.name for part in parts))) > 1 and (
-        source.column is None or source.column.isdecimal() or source.range_m is not None
+        source.column is None or source.column.isdecimal() or source.range is not None
     ):
         raise RigdError(
             f"the {source.role} files give both {names[0]!r} and {names[1]!r}:"
@@ -74,7 +74,7 @@ def _expanded(path: Path, source: Source) -> list[Path]:
     return natsorted(found)
 
 
-def _read_file(path: Path, source: Source) -> Readings:
+def _read_file(path: Path, source: Source) -> Stamped:
     with path.open("rb") as file:
         start = file.peek(4)
         if start.startswith(arrays.NETCDF_STARTS) and path.is_file():
@@ -94,7 +94,7 @@ def _read_file(path: Path, source: Source) -> Readings:
     return read_table(content, source)
 
 
-def _once_each(readings: Readings, source: Source) -> Readings:
+def _once_each(readings: Stamped, source: Source) -> Stamped:
     """Sort, and merge repeats of a time. Where they disagree, neither is believed."""
     by_time = pd.Series(readings.values).groupby(readings.time_us).agg(["min", "max"])
     clashing = (by_time["min"] < by_time["max"]).to_numpy()

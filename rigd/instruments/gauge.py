@@ -1,8 +1,7 @@
 """A gauge's precipitation in mm/h, from rates, amounts or a running total."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,13 +9,11 @@ import pandas as pd
 from rigd.errors import RigdError
 from rigd.instruments.files import read_files
 from rigd.instruments.intervals import GAP_STEPS, intervals, spacing, to_series
-from rigd.instruments.source import Readings, Series, Source
+from rigd.instruments.readings import HOUR_US, Readings
+from rigd.instruments.source import Source, Stamped
 from rigd.records import Floats
 from rigd.times import MINUTE_US
 
-Unit = Literal["mm", "mm/h"]
-
-HOUR_US = 60 * MINUTE_US
 HIGHEST_MM_H = 300
 SUSTAINED_MM_H = 30  # no snowfall keeps this up
 BUCKET_NOISE_MM = 0.3  # a weighed total wavers by less; a larger fall is an emptying
@@ -26,7 +23,7 @@ RESOLUTIONS_MM = (1.0, 0.5, 0.254, 0.25, 0.2, 0.1, 0.05, 0.01)
 _MM = r"(mm|kg[ /]m[-^*]*2)"
 _MM_PER = _MM + r"[ _./]*(per[ _])?"
 # What a file may call its unit, most specific first: the kind, and the factor to mm or mm/h.
-_STATED_UNITS: tuple[tuple[str, Unit, float], ...] = (
+_STATED_UNITS: tuple[tuple[str, str, float], ...] = (
     (_MM_PER + "(h|hr|hour)", "mm/h", 1),
     (_MM_PER + "(min|minute)", "mm/h", 60),
     (_MM_PER + "(s|sec)", "mm/h", 3600),
@@ -40,19 +37,10 @@ _STATED_UNITS: tuple[tuple[str, Unit, float], ...] = (
 )
 
 
-@dataclass(frozen=True)
-class Gauge:
-    """What a user says about the gauge. What is left as None is taken from its files."""
-
-    unit: Unit | None = None
-    running_total: bool | None = None
-    delay_min: float | None = None
-
-
-def read_gauge(source: Source, gauge: Gauge) -> Series:
+def read_gauge(source: Source) -> Readings:
     readings = read_files(source)
-    unit, factor = _unit(readings, gauge)
-    delay_min = gauge.delay_min
+    unit, factor = _unit(readings, source)
+    delay_min = source.delay
     if delay_min is None:  # a Pluvio's "not real time" outputs
         delay_min = PLUVIO_DELAY_MIN * bool(re.search(r"(?<!RT.)(?<![A-Z])NRT\b", readings.name))
     readings = replace(
@@ -62,7 +50,7 @@ def read_gauge(source: Source, gauge: Gauge) -> Series:
     )
     start_us, end_us = intervals(readings, source)
     hours = (end_us - start_us) / HOUR_US
-    total = gauge.running_total
+    total = source.total
     if unit == "mm/h":
         if total:
             raise RigdError("a running total is in mm, not mm/h: leave out --gauge-total")
@@ -81,7 +69,7 @@ def read_gauge(source: Source, gauge: Gauge) -> Series:
     return to_series(start_us, end_us, rate, readings, source, read_as)
 
 
-def resolution_mm(gauge: Series) -> float:
+def resolution_mm(gauge: Readings) -> float:
     """The amount in whose multiples the gauge reports, such as a bucket's tip; 0 if none."""
     amounts = gauge.values * (gauge.end_us - gauge.start_us) / HOUR_US
     for step in RESOLUTIONS_MM:
@@ -91,8 +79,8 @@ def resolution_mm(gauge: Series) -> float:
     return 0.0
 
 
-def _unit(readings: Readings, gauge: Gauge) -> tuple[Unit, float]:
-    def stated_in(text: str) -> tuple[Unit, float] | None:
+def _unit(readings: Stamped, source: Source) -> tuple[str, float]:
+    def stated_in(text: str) -> tuple[str, float] | None:
         for pattern, unit, factor in _STATED_UNITS:
             if re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", text, re.IGNORECASE):
                 return unit, factor
@@ -106,21 +94,21 @@ def _unit(readings: Readings, gauge: Gauge) -> tuple[Unit, float]:
     stated = stated_in(readings.unit)
     if stated and stated[1] == 0.1 and np.any(readings.values % 1 > 0):
         stated = "mm", 1  # tenths are whole numbers, so that was its resolution
-    if gauge.unit is None:
+    if source.unit is None:
         if stated is None:
             raise RigdError(
                 f"the gauge's {readings.name!r} states no unit: give --gauge-unit mm or mm/h"
             )
         return stated
-    if stated is None or stated[0] == gauge.unit:
-        return stated or (gauge.unit, 1)
+    if stated is None or stated[0] == source.unit:
+        return stated or (source.unit, 1)
     per_us = HOUR_US / (stated[1] if stated[0] == "mm/h" else 1)
     if np.isclose(np.median(np.diff(readings.time_us)), per_us):  # where the two are the same
         return stated
     kind = "an amount" if stated[0] == "mm" else "a rate"
     raise RigdError(
         f"the gauge's {readings.name!r} is marked as {kind},"
-        f" not {gauge.unit}: give --gauge-unit {stated[0]}, or correct the file's heading"
+        f" not {source.unit}: give --gauge-unit {stated[0]}, or correct the file's heading"
     )
 
 
@@ -129,7 +117,7 @@ def _without_marks(values: Floats) -> Floats:
     return np.where(values < -BUCKET_NOISE_MM, np.nan, values)
 
 
-def _is_running_total(readings: Readings, hours: Floats) -> bool:
+def _is_running_total(readings: Stamped, hours: Floats) -> bool:
     wet = readings.values > 0
     if not wet.any():
         return False
@@ -154,7 +142,7 @@ def _is_running_total(readings: Readings, hours: Floats) -> bool:
     return False
 
 
-def _rises(readings: Readings) -> Floats:
+def _rises(readings: Stamped) -> Floats:
     """What was added between readings; unknown across a gap, a dropout or a reset."""
     total = _without_marks(readings.values)
     levels = pd.Series(total).where(total > 0)

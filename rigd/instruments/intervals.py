@@ -4,7 +4,8 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from rigd.errors import RigdError
-from rigd.instruments.source import Readings, Series, Source, Times
+from rigd.instruments.readings import Readings, Times
+from rigd.instruments.source import Source, Stamped
 from rigd.records import Floats
 from rigd.times import SECOND_US
 
@@ -20,7 +21,7 @@ def spacing(time_us: Times) -> tuple[Times, Times]:
     return between, median_filter(between, _NEIGHBOURS, mode="mirror")
 
 
-def intervals(readings: Readings, source: Source) -> tuple[Times, Times]:
+def intervals(readings: Stamped, source: Source) -> tuple[Times, Times]:
     """Each reading reaches to its neighbour, but never across a gap."""
     time_us = readings.time_us
     between, usual = spacing(time_us)
@@ -37,14 +38,12 @@ def intervals(readings: Readings, source: Source) -> tuple[Times, Times]:
 
 
 def to_series(
-    start_us: Times, end_us: Times, values: Floats, readings: Readings, source: Source, read_as: str
-) -> Series:
+    start_us: Times, end_us: Times, values: Floats, readings: Stamped, source: Source, read_as: str
+) -> Readings:
     """Keep the known values, with an account of what was read and what was not."""
     known = np.isfinite(values)
     if not known.any():
-        cure = source.option("column") + (
-            f" and {source.option('range')}" if source.range_m else ""
-        )
+        cure = source.option("column") + (f" and {source.option('range')}" if source.range else "")
         raise RigdError(f"the {source.role}'s {readings.name!r} has no usable value: check {cure}")
     account = (
         f"{source.role}: {readings.name!r} as {read_as}; {known.sum()} values,"
@@ -54,4 +53,4 @@ def to_series(
     )
     if readings.skipped_rows:
         account += f"; rows without a time: {readings.skipped_rows}"
-    return Series(start_us[known], end_us[known], values[known], account)
+    return Readings(start_us[known], end_us[known], values[known], account)

@@ -7,14 +7,15 @@ import numpy as np
 from rigd.errors import RigdError
 from rigd.instruments.files import read_files
 from rigd.instruments.intervals import intervals, to_series
-from rigd.instruments.source import Series, Source
+from rigd.instruments.readings import Readings
+from rigd.instruments.source import Source
 
 LOWEST_DBZ, HIGHEST_DBZ = -90, 80
 
 _OTHER_UNIT = re.compile(r"(?<![a-z])mm(?![a-z])|\bm[ /]s\b", re.IGNORECASE)
 
 
-def read_radar(source: Source) -> Series:
+def read_radar(source: Source) -> Readings:
     readings = read_files(source)
     dbz = readings.values
     too_high = dbz[dbz > HIGHEST_DBZ]

@@ -10,7 +10,7 @@ from rigd.instruments.cells import NO_VALUE, NUMBER, parse_numbers
 from rigd.instruments.clock import find_clock
 from rigd.instruments.columns import Column, choose
 from rigd.instruments.layout import Table, find_table
-from rigd.instruments.source import Readings, Source
+from rigd.instruments.source import Source, Stamped
 
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp932", "cp1252", "cp1250"]
 MAX_UNREADABLE_SHARE = 0.05
@@ -24,7 +24,7 @@ _QUANTITY = re.compile(r"[\d.,]+ ?[a-z]+")  # a note such as "200 cm" above a he
 _CONTROL_CODES = bytes(set(range(32)) - set(b"\t\n\r"))  # serial framing, and a power cut's zeros
 
 
-def read_table(content: bytes, source: Source) -> Readings:
+def read_table(content: bytes, source: Source) -> Stamped:
     decoded = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
     if decoded is None:
         raise RigdError("it is neither text nor netCDF: save it as CSV, in UTF-8")
@@ -53,7 +53,7 @@ def read_table(content: bytes, source: Source) -> Readings:
     values, unit_in_cells = parse_numbers([value_cells[i] for i in np.flatnonzero(timed)])
     if qualities:
         values[~np.isin(parse_numbers(rest[-1])[0][timed], TRUSTED_QUALITIES)] = np.nan
-    return Readings(
+    return Stamped(
         time_us[timed].astype(np.int64),
         values,
         name=column.name,

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from rigd.classes import GRAUPEL, SNOWFLAKE
-from rigd.instruments.gauge import HOUR_US
+from rigd.instruments.readings import HOUR_US
 from rigd.plots.panels import COLOURS
 from rigd.products.events import MIXED
 from rigd.times import MINUTE_US, to_datetime

@@ -7,8 +7,7 @@ import numpy as np
 
 from rigd.classes import LABELS
 from rigd.errors import RigdError
-from rigd.instruments.gauge import HOUR_US
-from rigd.instruments.source import Series
+from rigd.instruments.readings import HOUR_US, Readings
 from rigd.products.events import MIXED, read_events
 from rigd.products.minutes import minute_table
 from rigd.records import Floats
@@ -84,8 +83,8 @@ class Relations:
 def read_windows(
     database: Database,
     settings: Settings,
-    radar: Series,
-    gauge: Series,
+    radar: Readings,
+    gauge: Readings,
     pairing: Pairing,
     span: Span,
     rule: EventRule,

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.errors import RigdError
-from rigd.instruments.gauge import HOUR_US, resolution_mm
-from rigd.instruments.source import Series, Times
+from rigd.instruments.gauge import resolution_mm
+from rigd.instruments.readings import HOUR_US, Readings, Times
 from rigd.products.events import MIXED
 from rigd.records import Floats
 from rigd.times import MINUTE_US, Span, format_time
@@ -60,7 +60,11 @@ class Windows:
 
 
 def join(
-    radar: Series, gauge: Series, minutes: pd.DataFrame, events: Sequence[Span], pairing: Pairing
+    radar: Readings,
+    gauge: Readings,
+    minutes: pd.DataFrame,
+    events: Sequence[Span],
+    pairing: Pairing,
 ) -> Windows:
     """`minutes` is the camera's table by minute, and each pair's event is its place in `events`."""
     lag_us = round(pairing.lag_min * MINUTE_US)
@@ -104,7 +108,7 @@ def join(
     return Windows(length_us, edges_us[:-1], Pairs(z, rate, event), labels, notes).where(kept)
 
 
-def _shared_span(radar: Series, gauge: Series, minute_us: Times) -> Span:
+def _shared_span(radar: Readings, gauge: Readings, minute_us: Times) -> Span:
     spans = {
         "radar": Span(int(radar.start_us[0]), int(radar.end_us[-1])),
         "gauge": Span(int(gauge.start_us[0]), int(gauge.end_us[-1])),
@@ -120,7 +124,7 @@ def _shared_span(radar: Series, gauge: Series, minute_us: Times) -> Span:
     return shared
 
 
-def _window_us(radar: Series, gauge: Series, shared: Span, pairing: Pairing) -> int:
+def _window_us(radar: Readings, gauge: Readings, shared: Span, pairing: Pairing) -> int:
     """No shorter than either series' step, and long enough for a coarse gauge to resolve."""
     name, step_us = max(("gauge", gauge.step_us), ("radar", radar.step_us), key=lambda s: s[1])
     step_min = max(1, round(step_us / MINUTE_US))
@@ -141,7 +145,7 @@ def _window_us(radar: Series, gauge: Series, shared: Span, pairing: Pairing) -> 
     return length_us
 
 
-def _edges(coarsest: Series, shared: Span, length_us: int) -> Times:
+def _edges(coarsest: Readings, shared: Span, length_us: int) -> Times:
     """On whole minutes, and where the coarsest series' own intervals end."""
     step_min = max(1, round(coarsest.step_us / MINUTE_US))
     phases_min = np.round(coarsest.end_us / MINUTE_US).astype(np.int64) % step_min
@@ -167,7 +171,7 @@ def _event_numbers(edges_us: Times, events: Sequence[Span]) -> Times:
     return np.where(since_us[number] < edges_us[1:], number, -1)
 
 
-def _better_lag(radar: Series, rate: Floats, edges_us: Times, pairing: Pairing) -> list[str]:
+def _better_lag(radar: Readings, rate: Floats, edges_us: Times, pairing: Pairing) -> list[str]:
     """A clock in the wrong zone still gives a fit, so look for a shift that suits far better."""
     length_us = int(edges_us[1] - edges_us[0])
     reach = SEARCHED_SHIFT_US // length_us

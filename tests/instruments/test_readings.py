@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from rigd.errors import RigdError
 from rigd.instruments import files
-from rigd.instruments.gauge import HOUR_US, Gauge, read_gauge, resolution_mm
+from rigd.instruments.gauge import read_gauge, resolution_mm
 from rigd.instruments.radar import read_radar
+from rigd.instruments.readings import HOUR_US
 from rigd.instruments.source import Source
 from rigd.times import MINUTE_US, format_time, parse_time, zone
 
@@ -49,7 +50,7 @@ def saved(tmp_path_factory):
 def gauge(saved):
     def gauge(content, column="snow", unit="mm", total=None, delay=None, **options):
         return read_gauge(
-            Source("gauge", saved(content), column, **options), Gauge(unit, total, delay)
+            Source("gauge", saved(content), column, unit=unit, total=total, delay=delay, **options)
         )
 
     return gauge
@@ -297,8 +298,8 @@ def test_a_netcdf_profile_needs_its_gate(saved, tmp_path, pack):
     paths = saved(pack((tmp_path / "r.nc").read_bytes()))
     for range_m in (None, 0.2):
         with pytest.raises(RigdError, match="from 100 to 300 m: choose one with --radar-range"):
-            read_radar(Source("radar", paths, range_m=range_m))
-    series = read_radar(Source("radar", paths, range_m=190))
+            read_radar(Source("radar", paths, range=range_m))
+    series = read_radar(Source("radar", paths, range=190))
     assert series.values.tolist() == [100] * 3
     assert series.end_us.tolist() == [ENDS_US[0], *ENDS_US[2:]]
 
@@ -313,7 +314,7 @@ def test_netcdf_units_and_bounds_are_honoured(tmp_path):
         },
         {"time": ("time", starts, {"bounds": "edges"})},
     ).to_netcdf(tmp_path / "g.nc", encoding={"time": {"units": "seconds since 1970-01-01"}})
-    series = read_gauge(Source("gauge", (tmp_path / "g.nc",)), Gauge())
+    series = read_gauge(Source("gauge", (tmp_path / "g.nc",)))
     assert series.end_us.tolist() == ENDS_US
     assert amounts(series) == pytest.approx(AMOUNTS)
 
@@ -331,14 +332,14 @@ def test_netcdf_units_and_bounds_are_honoured(tmp_path):
     ],
 )
 def test_real_gauges(real_data, name, column, count, total_mm, first_end):
-    series = read_gauge(Source("gauge", (real_data / "series" / name,), column), Gauge())
+    series = read_gauge(Source("gauge", (real_data / "series" / name,), column))
     assert (len(series.values), format_time(series.end_us[0])) == (count, first_end)
     assert amounts(series).sum() == pytest.approx(total_mm)
 
 
 def test_real_mrr_pro(real_data):
     path = real_data / "series/20220124_180000.nc"
-    series = read_radar(Source("radar", (path,), "Ze", range_m=3278))
+    series = read_radar(Source("radar", (path,), "Ze", range=3278))
     with xr.open_dataset(path) as data:
         assert 10 * np.log10(series.values) == pytest.approx(data["Ze"].values[:, -1])
 
@@ -346,6 +347,6 @@ def test_real_mrr_pro(real_data):
 @pytest.mark.parametrize(("stated", "hour"), [(b"UTC", 23), (b"UTC+02", 21)])
 def test_real_mrr2(real_data, saved, stated, hour):
     content = gzip.decompress((real_data / "series/0308.ave.gz").read_bytes())
-    series = read_radar(Source("radar", saved(content.replace(b"UTC", stated)), "z", range_m=300))
+    series = read_radar(Source("radar", saved(content.replace(b"UTC", stated)), "z", range=300))
     assert 10 * np.log10(series.values[:2]) == pytest.approx([24.87, 27.46])
     assert format_time(series.end_us[0]) == f"2024-03-08T{hour}:00:01Z"

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from rigd.errors import RigdError
-from rigd.instruments.source import Series
+from rigd.instruments.readings import Readings
 from rigd.times import MINUTE_US, Span, parse_time
 from rigd.zr.fit import Method
 from rigd.zr.relations import fit_relations, require_a_fit, rows_by_event
@@ -20,7 +20,7 @@ ONE_EVENT = [Span(START_US, START_US + MINUTES * MINUTE_US)]
 def series(by_minute, step=1, late_min=0):
     values = by_minute.reshape(-1, step).mean(axis=1)
     start_us = START_US + MINUTE_US * (late_min + step * np.arange(len(values)))
-    return Series(start_us, start_us + step * MINUTE_US, values, "")
+    return Readings(start_us, start_us + step * MINUTE_US, values, "")
 
 
 def camera(share=IS_GRAUPEL):
