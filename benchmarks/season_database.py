@@ -18,6 +18,7 @@ from rigd.classes import GRAUPEL, SNOWFLAKE, Flag
 from rigd.records import CROP_MARGIN_PX
 from rigd.settings import Settings
 from rigd.store.database import Database
+from rigd.store.tables import particles
 from rigd.store.tally import refresh
 from rigd.times import MINUTE_US, parse_time
 from rigd.weather.laws import speed_m_s
@@ -26,6 +27,7 @@ START_US = parse_time("2025-11-15")
 FRAMES = 1800  # a minute
 LEVELS = np.geomspace(4, 50_000, 18).astype(int)  # sightings a minute
 GRAUPEL_SHARES = (0.02, 0.2, 0.5, 0.8, 0.97)
+COLUMNS = ", ".join(particles.c.keys()[:19])
 SIGHTINGS_A_CROP = 400
 STRAY_MINUTES = 0.03  # the share of dry minutes in which something drifts by
 
@@ -93,9 +95,9 @@ def _model_minute(random: np.random.Generator, sightings: int, share: float) -> 
     is_graupel = random.random(tracks) < share
     size_mm = np.where(is_graupel, random.gamma(5, 0.35, tracks), random.gamma(2.2, 1.3, tracks))
     size_mm = (size_mm + 0.4).clip(max=24)
-    laws = Settings()
+    laws = Settings().laws
     speed = np.where(
-        is_graupel, speed_m_s(size_mm, laws.graupel), speed_m_s(size_mm, laws.snowflake)
+        is_graupel, speed_m_s(size_mm, laws[GRAUPEL]), speed_m_s(size_mm, laws[SNOWFLAKE])
     ) * random.lognormal(0, 0.12, tracks)
     fall_px = speed * 10_000 / 30
     top_px = random.random(tracks) * np.minimum(fall_px, 900)
@@ -191,7 +193,8 @@ def _store_run(
         ),
     )
     sql(
-        f"INSERT INTO minutes VALUES (?1, {run_id}, {FRAMES}, 0, 0,"
+        "INSERT INTO minutes (time_us, run_id, frames, unusable, dropped, first_us, last_us,"
+        f" observed_us, tallied) VALUES (?1, {run_id}, {FRAMES}, 0, 0,"
         f" ?1, ?1 + {MINUTE_US - MINUTE_US // FRAMES}, {MINUTE_US}, ?2)",
         [(START_US + minute * MINUTE_US, int(level[minute] < 0)) for minute in run],
     )
@@ -199,7 +202,8 @@ def _store_run(
         first, last = models[level[minute], mixture[minute]]
         shift = sql("SELECT ifnull(max(id), 0) + 1 FROM particles").scalar_one() - first
         sql(
-            "INSERT INTO particles SELECT n + ?1, ?2, frame + ?3, time_us + ?4, x, y, width,"
+            f"INSERT INTO particles ({COLUMNS})"
+            " SELECT n + ?1, ?2, frame + ?3, time_us + ?4, x, y, width,"
             " height, pixel_count, area_mm2, max_dimension_mm, volume_m3, sharpness, flags, label,"
             " confidence, track + ?1 + ?5, step, fall_speed_m_s"
             " FROM model WHERE n BETWEEN ?5 AND ?6",

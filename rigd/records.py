@@ -5,6 +5,7 @@ Times are Unix microseconds, UTC.
 """
 
 from dataclasses import dataclass
+from enum import IntFlag
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,12 @@ MAX_PIXELS = 50_000_000  # of one image
 CROP_MARGIN_PX = 30
 CUTOUT_PAD_PX = 4
 LONGEST_TRACK_US = 2_000_000
+
+
+class Trouble(IntFlag):
+    """What was wrong during a minute. The values are stored: never renumber them."""
+
+    DOUBTFUL_CLOCK = 1
 
 
 @dataclass(frozen=True, slots=True)

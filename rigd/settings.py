@@ -4,18 +4,21 @@ import difflib
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ValidationError,
     ValidationInfo,
+    create_model,
     model_validator,
 )
 
+from rigd.classes import CLASSES, Law
 from rigd.errors import RigdError
 from rigd.times import zone
 
@@ -124,7 +127,7 @@ class WebSettings(Section):
 
 
 class LawSettings(Section):
-    """m = mass_mg * D ** mass_exponent and v = speed_m_s * D ** speed_exponent, for D in mm."""
+    """The fields of classes.Law."""
 
     mass_mg: Positive
     mass_exponent: Positive
@@ -133,35 +136,32 @@ class LawSettings(Section):
     fitted_mm: tuple[Positive, Positive]
 
 
-class SnowflakeLaws(LawSettings):
-    """Locatelli and Hobbs (1974): aggregates of densely rimed dendrites."""
-
-    mass_mg: Positive = 0.037
-    mass_exponent: Positive = 1.9
-    speed_m_s: Positive = 0.79
-    speed_exponent: Annotated[float, Field(ge=0)] = 0.27
-    fitted_mm: tuple[Positive, Positive] = (2, 12)
+def _law_section(law: Law) -> tuple[Any, LawSettings]:
+    """The type and default of a class's section. A key that is left out keeps the law's value."""
+    usual = law._asdict()
+    completed = BeforeValidator(lambda given: usual | given if isinstance(given, dict) else given)
+    return Annotated[LawSettings, completed], LawSettings(**usual)
 
 
-class GraupelLaws(LawSettings):
-    """Locatelli and Hobbs (1974): lump graupel."""
-
-    mass_mg: Positive = 0.078
-    mass_exponent: Positive = 2.8
-    speed_m_s: Positive = 1.3
-    speed_exponent: Annotated[float, Field(ge=0)] = 0.66
-    fitted_mm: tuple[Positive, Positive] = (0.5, 3)
+if TYPE_CHECKING:
+    _LawSections = Section
+else:
+    _sections = {row.label: _law_section(row.law) for row in CLASSES}
+    _LawSections = create_model("_LawSections", __base__=Section, **_sections)
 
 
-class Settings(Section):
+class Settings(_LawSections):
     camera: CameraSettings = CameraSettings()
     optics: OpticsSettings = OpticsSettings()
     vision: VisionSettings = VisionSettings()
     model: ModelSettings = ModelSettings()
     store: StoreSettings = StoreSettings()
     web: WebSettings = WebSettings()
-    snowflake: SnowflakeLaws = SnowflakeLaws()
-    graupel: GraupelLaws = GraupelLaws()
+
+    @property
+    def laws(self) -> dict[str, Law]:
+        """By label, in the order of the classes."""
+        return {row.label: Law(**dict(getattr(self, row.label))) for row in CLASSES}
 
     def with_camera(self, **changes: object) -> Self:
         return self.model_copy(update={"camera": self.camera.model_copy(update=changes)})

@@ -42,6 +42,9 @@ class Season:
             " VALUES (?, '{}', 'first', '1', 0.1, 250, ?)",
             (source, at(since_s)),
         )
+        self.sql(
+            "INSERT INTO model_changes SELECT 0, 0, 'first', 1, NULL WHERE 1 ON CONFLICT DO NOTHING"
+        )
         period_us, rows = SECOND_US // FPS, []
         span = between(since_s, until_s)
         for minute_us in range(*span.whole_minutes(), MINUTE_US):
@@ -50,7 +53,11 @@ class Season:
             frames = round(taken * analysed)
             times = (first_us, end_us - period_us, frames * period_us)
             rows.append((minute_us, self.run_id, frames, taken - frames, *times))
-        self.sql("INSERT INTO minutes VALUES (?, ?, ?, 0, ?, ?, ?, ?, 0)", *rows)
+        self.sql(
+            "INSERT INTO minutes (time_us, run_id, frames, unusable, dropped, first_us, last_us,"
+            " observed_us) VALUES (?, ?, ?, 0, ?, ?, ?, ?)",
+            *rows,
+        )
         return self
 
     def track(self, at_s, *sightings):
@@ -96,7 +103,9 @@ class Season:
 
     def _insert(self, rows):
         self.sql(
-            "INSERT INTO particles VALUES (NULL, :run_id, 0, :time_us, 50, 50, 20, 20, 300, 3,"
+            "INSERT INTO particles (run_id, frame, time_us, x, y, width, height, pixel_count,"
+            " area_mm2, max_dimension_mm, volume_m3, sharpness, flags, label, confidence, track,"
+            " step, fall_speed_m_s) VALUES (:run_id, 0, :time_us, 50, 50, 20, 20, 300, 3,"
             " :size_mm, :volume_m3, 0.3, :flags, :label, :confidence, :track, :step, :speed)",
             *rows,
         )

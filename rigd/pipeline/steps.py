@@ -9,12 +9,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.classifier.model import Model
 from rigd.recordings.png import encode_png
 from rigd.records import CROP_MARGIN_PX, Frame, Particle, UnreadableFrame
 from rigd.settings import Settings
-from rigd.store.batch import Batch, Crop, Minute, ParticleRow
+from rigd.store.batch import Batch, Crop, Minute, SightingRow
 from rigd.times import SECOND_US
 from rigd.vision.boxes import grown, region, room_px
 from rigd.vision.segment import Segmenter
@@ -40,7 +39,7 @@ class Totals:
 
 class Analysed(NamedTuple):
     frame: Frame
-    particles: list[ParticleRow]
+    particles: list[SightingRow]
 
 
 class Pipeline:
@@ -49,7 +48,7 @@ class Pipeline:
     def __init__(self, settings: Settings, model: Model, first_frame: int = 0) -> None:
         cv2.setNumThreads(1)  # on windows this small, threads cost more than they save
         self._optics = settings.optics
-        self._laws = {SNOWFLAKE: settings.snowflake, GRAUPEL: settings.graupel}
+        self._laws = settings.laws
         self._segmenter = Segmenter(settings.vision, settings.optics.pixel_mm)
         self._tracker = Tracker(settings.optics.pixel_mm)
         self._period = _Period(settings.camera.fps)
@@ -105,7 +104,10 @@ class Pipeline:
         period_us = self._period.after(frame)
         self.unusable_because = self._try(frame)
         if self.unusable_because is None:
+            assert isinstance(frame, Frame)
+            minute.height, minute.width = frame.pixels.shape
             minute.frames += 1
+            minute.clear_share_sum += 1
             minute.observed_us += period_us
             self.totals.analysed += 1
         else:
@@ -123,7 +125,7 @@ class Pipeline:
         if isinstance(frame, UnreadableFrame):
             log.warning("skipped: %s", frame.reason)
             return frame.reason
-        rows: list[ParticleRow] = []
+        rows: list[SightingRow] = []
         try:
             particles, unusable = self._segmenter.take()
             if particles:
@@ -137,7 +139,7 @@ class Pipeline:
             log.warning("frame %s is unusable: %s", frame.file or self._number, unusable)
         return unusable
 
-    def _store(self, frame: Frame, particles: list[Particle]) -> list[ParticleRow]:
+    def _store(self, frame: Frame, particles: list[Particle]) -> list[SightingRow]:
         pixel_mm, shape, masks = self._optics.pixel_mm, frame.pixels.shape, self._segmenter.masks
         pixel_mm2 = round(pixel_mm**2, 15)  # 0.1 squared is to be 0.01
         pixel_m3 = pixel_mm2 * self._optics.depth_mm * 1e-9
@@ -149,21 +151,20 @@ class Pipeline:
         rows, crops = [], []
         for particle, label, link in zip(particles, labels, links, strict=True):
             rows.append(
-                ParticleRow(
-                    self._number,
-                    frame.time_us,
-                    *particle.box,
-                    particle.pixel_count,
-                    particle.pixel_count * pixel_mm2,
-                    particle.max_dimension_px * pixel_mm,
-                    max(1, room_px(particle.box, shape, masks)) * pixel_m3,
-                    particle.sharpness,
-                    particle.flags,
-                    *label,
-                    link.track,
-                    link.step,
-                    link.fall_speed_m_s,
-                )
+                {
+                    "frame": self._number,
+                    "time_us": frame.time_us,
+                    **particle.box._asdict(),
+                    "pixel_count": particle.pixel_count,
+                    "area_mm2": particle.pixel_count * pixel_mm2,
+                    "max_dimension_mm": particle.max_dimension_px * pixel_mm,
+                    "volume_m3": max(1, room_px(particle.box, shape, masks)) * pixel_m3,
+                    "sharpness": particle.sharpness,
+                    "flags": particle.flags,
+                    "label": label[0],
+                    "confidence": label[1],
+                    **link._asdict(),
+                }
             )
             crop = grown(particle.box, CROP_MARGIN_PX, shape)
             crops.append(Crop(crop.x, crop.y, encode_png(frame.pixels[region(crop)])))

@@ -11,7 +11,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.patches import Patch
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullLocator
 
-from rigd.classes import COUNTED_AS, GRAUPEL, LABELS, SNOWFLAKE, UNCLASSIFIED
+from rigd.classes import CLASSES, COUNTED_AS, GRAUPEL, UNCLASSIFIED
 from rigd.plots.contact_sheet import contact_sheet
 from rigd.products.particles import Table
 from rigd.products.timeline import Timeline
@@ -23,7 +23,7 @@ from rigd.weather.laws import speed_m_s
 from rigd.weather.shares import graupel_share
 from rigd.weather.tallies import SIZE_EDGES_MM
 
-COLOURS = {SNOWFLAKE: "#0072b2", GRAUPEL: "#d55e00", UNCLASSIFIED: "#999999"}
+COLOURS = {row.label: row.colour for row in CLASSES} | {UNCLASSIFIED: "#999999"}
 _UNOBSERVED = "#f3e6b3"
 _SCALE_BAR_PX = 50
 
@@ -82,7 +82,7 @@ def draw_mean_sizes(axes: Axes, timeline: Timeline) -> None:
 def draw_speeds(axes: Axes, particles: Table, settings: Settings) -> None:
     """Only particles that were seen twice have a speed, which leaves out the fastest."""
     dot = 3 if len(particles["label"]) > 1000 else 7
-    for label, law in zip(LABELS, (settings.snowflake, settings.graupel), strict=True):
+    for label, law in settings.laws.items():
         chosen = particles["label"] == label
         size_mm, speed = particles["max_dimension_mm"][chosen], particles["fall_speed_m_s"][chosen]
         axes.plot(size_mm, speed, ".", color=COLOURS[label], ms=dot, alpha=0.5, mew=0)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rigd.classes import COUNTED_AS
 from rigd.store.database import Database
 from rigd.store.labelled import read_crop
-from rigd.store.sightings import Stretch, stretches
+from rigd.store.sightings import HAS_CROP, Stretch, stretches
 from rigd.times import Span, to_datetime
 from rigd.weather.tallies import UNCLASSIFIED_KIND
 
@@ -18,7 +18,9 @@ def best_sightings(stretch: Stretch) -> NDArray[np.intp]:
     """One stored crop for each track that begins here: a reviewed one, else an unflagged one."""
     sightings, track = stretch.tracked.sightings, stretch.tracked.track
     rows = np.flatnonzero(sightings["has_crop"] & np.isin(track, track[stretch.firsts]))
-    best_first = rows[np.lexsort((sightings["flags"][rows] > 0, -sightings["review"][rows]))]
+    best_first = rows[
+        np.lexsort((sightings["flags"][rows] > 0, -stretch.tracked.reviewed_us[rows]))
+    ]
     return np.sort(best_first[np.unique(track[best_first], return_index=True)[1]])
 
 
@@ -31,11 +33,12 @@ def write_crops(
     carry the time, so that cross-validation can go by blocks of it.
     """
     saved: Counter[str] = Counter()
-    for stretch in stretches(database, span, with_crops=True):
+    for stretch in stretches(database, span, [HAS_CROP]):
         rows = best_sightings(stretch)
         sightings = stretch.tracked.sightings[rows]
         kinds = stretch.tracked.kind[stretch.tracked.track[rows]]
-        wanted = (kinds != UNCLASSIFIED_KIND) & ((sightings["review"] >= 0) | (not reviewed_only))
+        is_reviewed = stretch.tracked.reviewed_us[rows] >= 0
+        wanted = (kinds != UNCLASSIFIED_KIND) & (is_reviewed | (not reviewed_only))
         with database.read() as connection:
             for sighting, kind in zip(sightings[wanted], kinds[wanted], strict=True):
                 if crop := read_crop(connection, int(sighting["id"])):

@@ -12,7 +12,7 @@ from rigd.settings import Settings
 from rigd.store.checks import model_of, read_checks
 from rigd.store.coverage import read_coverage
 from rigd.store.database import Database
-from rigd.store.tally import read_tallies
+from rigd.store.tally import finish_upgrade, read_tallies
 from rigd.times import ALL_TIME, SECOND_US, Span, format_time
 from rigd.weather import shares
 from rigd.weather.events import EventRule, Spells, find_spells, surroundings
@@ -81,6 +81,7 @@ def read_events(
     span: Span = ALL_TIME,
     rule: EventRule = DEFAULT_RULE,
 ) -> Events:
+    finish_upgrade(database)
     with database.read() as connection:
         tallies = read_tallies(connection, span)
         near = [read_coverage(connection, s.within(span)) for s in surroundings(tallies, rule)]

@@ -13,8 +13,8 @@ from rigd.records import Integers
 from rigd.settings import Settings
 from rigd.store.coverage import minutes_in_parts, read_coverage
 from rigd.store.database import Database
-from rigd.store.sightings import read_model_changes, read_runs
-from rigd.store.tally import read_tallies
+from rigd.store.runs import read_model_changes, read_runs
+from rigd.store.tally import finish_upgrade, read_tallies
 from rigd.times import SECOND_US, Span, format_time, now_us
 from rigd.weather import spectra
 from rigd.weather.spectra import PARTICLE_COLUMNS, PREFIXES, SIGHTING_COLUMNS, Observed
@@ -37,6 +37,7 @@ _QUANTITIES = {
 
 
 def read_observed(database: Database, span: Span) -> Observed:
+    finish_upgrade(database)
     with database.read() as connection:
         coverage, tallies = read_coverage(connection, span), read_tallies(connection, span)
     # In part of a minute, frames are estimated. Where that finds none, a sighting proves one.
@@ -119,7 +120,7 @@ def global_attributes(database: Database, settings: Settings, span: Span) -> dic
         "source": f"roof-top snow camera, rigd {__version__}",
         "history": f"{format_time(now_us())} rigd {__version__} read {database.path.name}",
         "comment": "Size is the maximum dimension. A minute that is absent was not observed.",
-        "laws": settings.model_dump_json(include={"snowflake", "graupel"}),
+        "laws": settings.model_dump_json(include=set(settings.laws)),
         "runs": json.dumps(runs),
         "model_changes": json.dumps(model_changes),
     }

@@ -5,16 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.classes import COUNTED_AS, GRAUPEL, SNOWFLAKE, Flag
-from rigd.store.sightings import Stretch
+from rigd.classes import COUNTED_AS, Flag
+from rigd.store.sightings import MEASURED, Stretch
 
 Table = dict[str, NDArray[Any]]
 
 CLASS_NAMES = np.array(COUNTED_AS, object)
-_MEASURED = (
-    *("frame", "track", "step", "x", "y", "width", "height", "pixel_count", "area_mm2"),
-    *("max_dimension_mm", "volume_m3", "sharpness", "fall_speed_m_s"),
-)
 
 
 def sighting_table(stretch: Stretch) -> Table:
@@ -23,12 +19,13 @@ def sighting_table(stretch: Stretch) -> Table:
     return {
         "time": sightings["time_us"].astype("datetime64[us]"),
         "id": sightings["id"],
-        "run_id": tracked.run_ids[counted],
+        "run_id": sightings["run_id"],
         "label": CLASS_NAMES[tracked.kind[tracked.track[counted]]],
-        "crop_label": np.where(sightings["looks_like_graupel"], GRAUPEL, SNOWFLAKE),
+        "crop_label": CLASS_NAMES[sightings["kind"]],
         "confidence": sightings["confidence"],
         **{str(flag.name).lower(): sightings["flags"] & flag > 0 for flag in Flag},
-        **{name: sightings[name] for name in _MEASURED},
+        **{name: sightings[name] for name in ("frame", "track", "step")},
+        **{column.name: sightings[column.name] for column in MEASURED},
     }
 
 
@@ -43,12 +40,12 @@ def particle_table(stretch: Stretch) -> Table:
     is_cut = sightings["flags"] & Flag.CUT > 0
     return {
         "time": sightings["time_us"][firsts].astype("datetime64[us]"),
-        "run_id": tracked.run_ids[firsts],
+        "run_id": sightings["run_id"][firsts],
         "track": sightings["track"][firsts],
         "label": CLASS_NAMES[tracked.kind[tracks]],
-        "reviewed": np.isin(tracks, tracked.track[sightings["review"] >= 0]),
+        "reviewed": np.isin(tracks, tracked.track[tracked.reviewed_us >= 0]),
         "model_label": CLASS_NAMES[tracked.model_kind[tracks]],
-        "confidence": np.minimum(0.5 + abs(mean("vote", unless=sightings["flags"] > 0)), 1),
+        "confidence": tracked.confidence[tracks],
         "sightings": np.bincount(tracked.track)[tracks],
         "max_dimension_mm": mean("max_dimension_mm", unless=is_cut),
         "area_mm2": mean("area_mm2", unless=is_cut),

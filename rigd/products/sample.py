@@ -8,9 +8,8 @@ from rigd.products.crops import best_sightings
 from rigd.products.particles import Table, particle_table
 from rigd.store.database import Database
 from rigd.store.labelled import StoredCrop, read_crop
-from rigd.store.sightings import read_stretch
+from rigd.store.sightings import HAS_CROP, MEASURED, read_stretch, span_of_next
 from rigd.store.tally import read_tallies
-from rigd.store.tracks import span_of_next
 from rigd.times import Span
 
 _WINDOWS = 8
@@ -35,7 +34,7 @@ def read_sample(database: Database, span: Span) -> Sample:
         for start_us in starts_us.tolist():
             rest = Span(max(start_us, window.until_us), span.until_us)
             window = span_of_next(connection, rest, _SIGHTINGS_A_WINDOW)
-            stretch = read_stretch(connection, window, with_crops=True)
+            stretch = read_stretch(connection, window, [*MEASURED, HAS_CROP])
             tables.append(particle_table(stretch))
             tracked, rows = stretch.tracked, best_sightings(stretch)
             pictured.append([tracked.sightings["id"][rows], tracked.kind[tracked.track[rows]]])

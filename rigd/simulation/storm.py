@@ -11,9 +11,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from rigd.classes import GRAUPEL, LABELS, SNOWFLAKE
+from rigd.classes import CLASSES, GRAUPEL, LABELS, SNOWFLAKE
 from rigd.records import Box, Frame, Image
-from rigd.settings import GraupelLaws, SnowflakeLaws
 from rigd.simulation import beads
 from rigd.simulation.beads import Array, Body
 from rigd.simulation.growth import grow
@@ -21,7 +20,7 @@ from rigd.simulation.optics import Light, Picture, photograph
 from rigd.simulation.sensor import Sensor
 from rigd.times import SECOND_US
 
-_LAWS = {SNOWFLAKE: SnowflakeLaws(), GRAUPEL: GraupelLaws()}
+_LAWS = {row.label: row.law for row in CLASSES}
 _SPEED_SCATTER = 0.12  # σ of the logarithm of speed about the law
 _DRIFT_M_S = 0.03  # σ of a particle's sideways speed about the wind
 _FLUTTER_MM = {SNOWFLAKE: 1.5, GRAUPEL: 0.3}  # the widest swing about a straight path

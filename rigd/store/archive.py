@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, TableClause, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, delete, insert, select
 
 from rigd.errors import RigdError
 from rigd.store.database import Database
-from rigd.store.schema import crops, particles, reviews, runs
+from rigd.store.tables import crops, particles, reviews, runs
 
 CROPS_A_STEP = 1000
 _RUN_IDENTITY = select(runs.c.id, runs.c.source, runs.c.started_us)
@@ -62,10 +62,10 @@ def _not_reviewed() -> ColumnElement[bool]:
     return crops.c.particle_id.not_in(select(reviews.c.particle_id))
 
 
-def _rows(connection: Connection, table: TableClause, wanted: ColumnElement[bool]) -> Rows:
+def _rows(connection: Connection, table: Table, wanted: ColumnElement[bool]) -> Rows:
     query = select(table).where(wanted).order_by(table.c[0]).limit(CROPS_A_STEP)
     return connection.execute(query).all()
 
 
-def _copy(connection: Connection, table: TableClause, rows: Rows) -> None:
+def _copy(connection: Connection, table: Table, rows: Rows) -> None:
     connection.execute(insert(table).prefix_with("OR IGNORE"), [row._asdict() for row in rows])

@@ -1,15 +1,19 @@
 """Query results as NumPy records."""
 
-from contextlib import closing
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Select
 
 from rigd.records import Records
 
+_TYPES = {int: "i8", float: "f8", bool: "?"}
 
-def fetch(connection: Connection, dtype: np.dtype[np.void], sql: str, *values: object) -> Records:
-    """Fill the array from the driver's own cursor: a Row for each of millions doubles the time."""
-    with closing(connection.connection.cursor()) as cursor:
-        cursor.execute(sql, values)
-        return np.fromiter(iter(cursor.fetchone, None), dtype)
+
+def fetch(connection: Connection, query: Select[*tuple[Any, ...]]) -> Records:
+    """A field for each selected column. A real number that is NULL becomes NaN."""
+    columns = query.selected_columns.items()
+    dtype = [(name, _TYPES.get(column.type.python_type, "O")) for name, column in columns]
+    with connection.execute(query) as result:
+        # From the driver's own cursor: a Row for each of millions doubles the time.
+        return np.fromiter(iter(result.cursor.fetchone, None), dtype)

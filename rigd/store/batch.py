@@ -2,33 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rigd.times import MINUTE_US
 
-ROW_BYTES = 600  # what a row takes in memory, beside its picture
+ROW_BYTES = 1600  # what a row takes in memory, beside its picture
 
 
-class ParticleRow(NamedTuple):
-    """A row of `particles`, less the two ids that the writer gives it."""
-
-    frame: int
-    time_us: int
-    x: int
-    y: int
-    width: int
-    height: int
-    pixel_count: int
-    area_mm2: float
-    max_dimension_mm: float
-    volume_m3: float
-    sharpness: float
-    flags: int
-    label: str
-    confidence: float
-    track: int
-    step: int
-    fall_speed_m_s: float | None
+SightingRow = dict[str, Any]  # by column of `particles`, less the ids
 
 
 class Crop(NamedTuple):
@@ -51,21 +32,26 @@ class Minute:
     unusable: int = 0
     dropped: int = 0
     observed_us: int = 0
+    width: int | None = None
+    height: int | None = None
+    clear_share_sum: float = 0
+    troubles: int = 0
 
 
 @dataclass(slots=True)
 class Batch:
-    particles: list[ParticleRow] = field(default_factory=list)
+    particles: list[SightingRow] = field(default_factory=list)
     crops: list[Crop] = field(default_factory=list)  # one a particle, or none at all
     minutes: dict[int, Minute] = field(default_factory=dict)
     outages: dict[int, Outage] = field(default_factory=dict)  # by start: a later one extends it
     files: list[str] = field(default_factory=list)
     models: list[tuple[int, str]] = field(default_factory=list)  # from this particle of the batch
+    cameras: list[tuple[int, str]] = field(default_factory=list)  # time_us and description
     next_frame: int = 0
     size_bytes: int = 0
 
     def __bool__(self) -> bool:
-        return bool(self.minutes or self.outages or self.models)
+        return bool(self.minutes or self.outages or self.models or self.cameras)
 
     def minute(self, time_us: int) -> Minute:
         """The counts of the minute in which a frame came at `time_us`."""
@@ -78,7 +64,7 @@ class Batch:
         )
         return minute
 
-    def add(self, particles: Sequence[ParticleRow], crops: Sequence[Crop]) -> None:
+    def add(self, particles: Sequence[SightingRow], crops: Sequence[Crop]) -> None:
         self.particles += particles
         self.crops += crops
         self.size_bytes += sum(ROW_BYTES + len(crop.png) for crop in crops)

@@ -1,55 +1,48 @@
 """People's labels beside the model's, from which the model's error on this rig is measured."""
 
 import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row, func, select
 
-from rigd.records import LONGEST_TRACK_US, Records
-from rigd.store.arrays import fetch
-from rigd.store.tracks import REVIEWED_KIND, VOTE
+from rigd.records import Records
+from rigd.store.sightings import read_stretch
+from rigd.store.tables import model_changes, particles, reviews
 from rigd.times import Span
-from rigd.weather.tallies import GRAUPEL_KIND, SNOWFLAKE_KIND
+from rigd.weather.tracks import NO_CLASS
 
 _CHECK = np.dtype([("time_us", "i8"), ("kind", "i8"), ("model_kind", "i8"), ("model", "O")])
 
-# Each of these is about the sighting `seen`.
-_LAST_CHANGE = """FROM model_changes
-    WHERE seen.id BETWEEN first_particle_id AND ifnull(last_particle_id, seen.id)
-    ORDER BY id DESC LIMIT 1"""
-_MODEL = f"ifnull((SELECT model {_LAST_CHANGE}), (SELECT model FROM runs WHERE id = seen.run_id))"
-_MODEL_KIND = f"""(
-    SELECT iif(sum({VOTE}) > 0, {GRAUPEL_KIND}, {SNOWFLAKE_KIND}) FROM particles p
-    WHERE p.time_us BETWEEN seen.time_us - iif(seen.step, {LONGEST_TRACK_US}, 0)
-        AND seen.time_us + {LONGEST_TRACK_US}
-        AND p.track = seen.track AND p.run_id = seen.run_id AND NOT p.flags
-    GROUP BY p.run_id)"""
-# A model that labelled a crop after its review may have been trained on the answer.
-_IS_FAIR = f"queue = 'random' AND reviewed_us >= ifnull((SELECT time_us {_LAST_CHANGE}), 0)"
-
 
 def read_checks(connection: Connection) -> Records:
-    """The newest review of each track, with the time of its sighting.
-
-    `model_kind` is -1 unless the review is a fair test and the model had a say on the track.
-    """
-    return fetch(
-        connection,
-        _CHECK,
-        f"""SELECT time_us, kind, iif({_IS_FAIR}, ifnull({_MODEL_KIND}, -1), -1), {_MODEL}
-        FROM (SELECT id, run_id, track, step, particles.time_us, queue,
-                  max(r.time_us) AS reviewed_us, {REVIEWED_KIND} AS kind
-              FROM reviews r CROSS JOIN particles ON id = particle_id
-              GROUP BY run_id, track) seen""",
+    """The newest review of each track. `model_kind` is -1 unless that is a fair test."""
+    newest = select(
+        particles.c.id, particles.c.time_us, reviews.c.queue, func.max(reviews.c.time_us)
     )
+    newest = newest.join_from(reviews, particles).group_by(particles.c.run_id, particles.c.track)
+    checks = []
+    for particle_id, time_us, queue, reviewed_us in connection.execute(newest).all():
+        tracked = read_stretch(connection, Span(time_us, time_us + 1), []).tracked
+        (track,) = tracked.track[tracked.sightings["id"] == particle_id]
+        model, labelled_us = _labelled_by(connection, particle_id) or (None, 0)
+        said = tracked.model_kind[track]
+        # A model that labelled a crop after its review may have been trained on the answer.
+        is_fair = queue == "random" and reviewed_us >= labelled_us and said != NO_CLASS
+        checks.append((time_us, tracked.kind[track], said if is_fair else -1, model))
+    return np.array(checks, _CHECK)
 
 
 def model_of(connection: Connection, span: Span) -> str | None:
     """The model that labelled both ends of the span, if it was the same one."""
-    query = (
-        f"SELECT {_MODEL} FROM particles seen WHERE time_us >= ? AND time_us < ?"
-        " ORDER BY time_us {} LIMIT 1"
-    )
-    first, last = (
-        connection.exec_driver_sql(query.format(order), tuple(span)).scalar()
-        for order in ("ASC", "DESC")
-    )
+    time_us = particles.c.time_us
+    query = select(particles.c.id).where(time_us >= span.since_us, time_us < span.until_us).limit(1)
+    ids = (connection.scalar(query.order_by(order)) for order in (time_us, time_us.desc()))
+    first, last = ((_labelled_by(connection, id_ or 0) or [None])[0] for id_ in ids)
     return first if first == last else None
+
+
+def _labelled_by(connection: Connection, particle_id: int) -> Row[str, int] | None:
+    change = model_changes.c
+    last_id = func.ifnull(change.last_particle_id, particle_id)
+    query = select(change.model, change.time_us).order_by(change.id.desc())
+    return connection.execute(
+        query.where(change.first_particle_id <= particle_id, last_id >= particle_id)
+    ).first()

@@ -2,25 +2,21 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from rigd.records import Integers, Records
 from rigd.store.arrays import fetch
+from rigd.store.tables import minutes
 from rigd.times import ALL_TIME, MINUTE_US, Span
 from rigd.weather.tallies import COVERAGE
-
-_RUN_MINUTE = np.dtype([*COVERAGE.descr, ("run_id", "i8")])
 
 
 def run_minutes(connection: Connection, span: Span) -> Records:
     """Each run's share of each minute that the span touches, by time and then by run."""
-    return fetch(
-        connection,
-        _RUN_MINUTE,
-        "SELECT time_us, first_us, last_us, frames, observed_us, run_id FROM minutes"
-        " WHERE time_us >= ? AND time_us < ? AND frames > 0 ORDER BY time_us, run_id",
-        *span.whole_minutes(),
-    )
+    minute, whole = minutes.c, span.whole_minutes()
+    query = select(*minute[COVERAGE.names or ()], minute.run_id).where(minute.frames > 0)
+    query = query.where(minute.time_us >= whole.since_us, minute.time_us < whole.until_us)
+    return fetch(connection, query.order_by(minute.time_us, minute.run_id))
 
 
 def read_coverage(connection: Connection, span: Span = ALL_TIME) -> Records:
@@ -60,24 +56,23 @@ def overlapped(runs: Records, run_ids: Integers, times_us: Integers) -> NDArray[
 
 def recorded_span(connection: Connection, span: Span = ALL_TIME) -> Span | None:
     """The part of the span from its first analysed frame to its last; None if it has none."""
-    ends = (
-        "SELECT {} FROM minutes WHERE time_us >= ? AND time_us < ? AND frames > 0"
-        " AND last_us >= ? AND first_us < ? ORDER BY {} LIMIT 1"
+    minute, whole = minutes.c, span.whole_minutes()
+    query = select(minute.first_us, minute.last_us).where(
+        minute.time_us.between(whole.since_us, whole.until_us - 1),
+        minute.frames > 0,
+        minute.last_us >= span.since_us,
+        minute.first_us < span.until_us,
     )
-    first_us, last_us = (
-        connection.exec_driver_sql(ends.format(*end), (*span.whole_minutes(), *span)).scalar()
-        for end in (("first_us", "time_us, first_us"), ("last_us", "time_us DESC, last_us DESC"))
-    )
-    return None if first_us is None or last_us is None else span.within(Span(first_us, last_us + 1))
+    first = connection.execute(query.order_by(minute.time_us, minute.first_us).limit(1)).first()
+    query = query.order_by(minute.time_us.desc(), minute.last_us.desc())
+    last = connection.execute(query.limit(1)).first()
+    return span.within(Span(first.first_us, last.last_us + 1)) if first and last else None
 
 
 def minutes_in_parts(connection: Connection, span: Span, minutes_a_part: int) -> list[Span]:
     """The span, cut after about every so many recorded minutes."""
-    times_us = fetch(
-        connection,
-        np.dtype([("time_us", "i8")]),
-        "SELECT DISTINCT time_us FROM minutes WHERE time_us > ? AND time_us < ? ORDER BY time_us",
-        *span,
-    )["time_us"]
+    time_us = minutes.c.time_us
+    query = select(time_us).distinct().where(time_us > span.since_us, time_us < span.until_us)
+    times_us = fetch(connection, query.order_by(time_us))["time_us"]
     edges_us = [span.since_us, *times_us[minutes_a_part::minutes_a_part].tolist(), span.until_us]
     return list(map(Span, edges_us, edges_us[1:]))

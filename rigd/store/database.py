@@ -11,9 +11,9 @@ from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from rigd.errors import RigdError
+from rigd.store.migration import APPLICATION_ID, FORMAT, migrate, stand_in_views
 
-APPLICATION_ID = int.from_bytes(b"rigd")
-MIGRATIONS = Path(__file__).with_name("migrations")
+MIGRATION_WAIT_MS = 60_000  # for another process that is at it too
 WAL_KEPT_BYTES = 64 << 20  # what a long read made the log grow to is given back
 _CURES = {
     sqlite3.SQLITE_BUSY: "let the program that is writing to it finish",
@@ -37,6 +37,7 @@ class Database:
         self.path = path
         self._wait_s = wait_s
         self._held: Connection | None = None
+        self._views: list[str] = []
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=NullPool)
         if path.is_dir():
             raise StoreError(f"{path} is a folder: name a database file, such as rigd.db")
@@ -45,10 +46,11 @@ class Database:
             path.touch()
         if not path.exists():
             raise StoreError(f"no database at {path}: check --db, or make one with `rigd replay`")
-        if create and not self._is_writable():
+        if create and not self.is_writable:
             raise StoreError(f"{path} is read-only: {_CURES[sqlite3.SQLITE_READONLY]}")
         with self._plain_errors():
-            self._migrate(self._version(may_be_empty=create))
+            if self._version(may_be_empty=create) < FORMAT:
+                self._migrate()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -96,7 +98,8 @@ class Database:
             cure = _CURES.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF)
             raise StoreError(f"{self.path}: {cause}" + (f": {cure}" if cure else "")) from error
 
-    def _is_writable(self) -> bool:
+    @property
+    def is_writable(self) -> bool:
         file = self.path.resolve()
         return os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)
 
@@ -104,7 +107,7 @@ class Database:
         return Path(f"{self.path.resolve()}-wal").exists()
 
     def _open(self, mode: str) -> sqlite3.Connection:
-        if not (self._is_writable() or self._has_log()):
+        if not (self.is_writable or self._has_log()):
             # Nobody has it open. SQLite could not make a log, or would leave a read-only one.
             mode = "ro&immutable=1"
         return sqlite3.connect(
@@ -119,6 +122,8 @@ class Database:
         connection = self._open("rw")
         connection.execute("PRAGMA synchronous = FULL")  # with less, a power cut undoes commits
         connection.execute(f"PRAGMA journal_size_limit = {WAL_KEPT_BYTES}")
+        for view in self._views:
+            connection.execute(view)
         return connection
 
     def _version(self, may_be_empty: bool) -> int:
@@ -133,20 +138,24 @@ class Database:
         empty = not (owner or version or tables or self.path.stat().st_size == 1)
         if owner != APPLICATION_ID and not (empty and may_be_empty):
             raise StoreError(f"{self.path} is not a rigd database: name another file")
-        return int(version)
-
-    def _migrate(self, version: int) -> None:
-        steps = sorted(MIGRATIONS.glob("*.sql"))
-        if version > len(steps):
+        if version > FORMAT:
             raise StoreError(
-                f"{self.path} has format {version}, and this rigd reads up to {len(steps)}:"
+                f"{self.path} has format {version}, and this rigd reads up to {FORMAT}:"
                 " upgrade rigd"
             )
-        for number, step in enumerate(steps[version:], start=version + 1):
-            with closing(self._connect()) as connection:
-                connection.executescript(
-                    "PRAGMA auto_vacuum = INCREMENTAL;"  # lets `rigd archive` give space back
-                    f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {step.read_text()}"
-                    f"PRAGMA application_id = {APPLICATION_ID};"
-                    f"PRAGMA user_version = {number}; COMMIT;"
-                )
+        return int(version)
+
+    def _migrate(self) -> None:
+        with self._engine.connect() as connection:
+            if not self.is_writable:
+                self._views = stand_in_views(connection)
+                return
+            for statement in (
+                f"PRAGMA busy_timeout = {MIGRATION_WAIT_MS}",
+                "PRAGMA auto_vacuum = INCREMENTAL",  # lets `rigd archive` give space back
+                "PRAGMA journal_mode = WAL",
+                "BEGIN IMMEDIATE",
+            ):
+                connection.exec_driver_sql(statement)
+            migrate(connection)
+            connection.commit()

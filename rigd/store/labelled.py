@@ -9,7 +9,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from rigd.classes import UNUSABLE
 from rigd.records import Box
-from rigd.store.schema import model_changes, runs
+from rigd.store.tables import model_changes, runs
 from rigd.store.tally import invalidate
 from rigd.times import Span, now_us
 

@@ -12,7 +12,6 @@ import numpy as np
 from sqlalchemy import Connection
 
 from rigd.records import LONGEST_TRACK_US, Box, Integers
-from rigd.store.arrays import fetch
 from rigd.times import Span
 
 WINDOWS, SIGHTINGS_A_WINDOW = 20, 10_000  # where the least certain crops are looked for
@@ -21,15 +20,14 @@ _IDS_A_QUERY = 256
 _NEWEST_SIGHTINGS = 300
 _CROPS_A_MARK = 12
 _CONFIDENCE_BANDS = ((0, 0.6), (0.6, 0.8), (0.8, 2))  # the first mostly suffices, and sorts quickly
-_ID = np.dtype([("id", "i8")])
 
 _IS_FIRST_OFFERED = f"""(p.step = 0 OR NOT EXISTS (
-    SELECT 1 FROM particles q INDEXED BY particles_by_time CROSS JOIN crops ON particle_id = q.id
+    SELECT 1 FROM particles q CROSS JOIN crops ON particle_id = q.id
     WHERE q.time_us BETWEEN p.time_us - {LONGEST_TRACK_US} AND p.time_us
     AND q.track = p.track AND q.run_id = p.run_id AND q.step < p.step AND NOT q.flags))"""
 
 
-class Pictured(NamedTuple):
+class ShownCrop(NamedTuple):
     particle_id: int
     run_id: int
     track: int
@@ -45,7 +43,7 @@ class Pictured(NamedTuple):
     box: Box  # the particle's, within the crop
 
 
-def least_certain(connection: Connection, count: int) -> list[Pictured]:
+def least_certain(connection: Connection, count: int) -> list[ShownCrop]:
     """From all sightings where they are few; else from windows spread over them, to the newest.
 
     An index on confidence would tax every write, and fill up with crops long since archived.
@@ -56,13 +54,13 @@ def least_certain(connection: Connection, count: int) -> list[Pictured]:
         " ON p.id >= json_extract(w.value, '$[0]') AND p.id < json_extract(w.value, '$[1]')"
         " WHERE NOT flags AND confidence >= ? AND confidence < ? ORDER BY confidence, p.id DESC"
     )
-    bands = (fetch(connection, _ID, query, windows, *band)["id"] for band in _CONFIDENCE_BANDS)
+    bands = (_ids(connection, query, windows, *band) for band in _CONFIDENCE_BANDS)
     return _offer(connection, bands, count)
 
 
 def drawn_at_random(
     connection: Connection, count: int, random: np.random.Generator
-) -> list[Pictured]:
+) -> list[ShownCrop]:
     """Every track is as likely as any other.
 
     Ids are drawn evenly, and each track has just one that is accepted. Taking any sighting would
@@ -71,12 +69,12 @@ def drawn_at_random(
     return _offer(connection, _draws(connection, random), count, _IS_FIRST_OFFERED)
 
 
-def last_labelled(connection: Connection, count: int) -> list[Pictured]:
+def last_labelled(connection: Connection, count: int) -> list[ShownCrop]:
     query = "SELECT particle_id FROM reviews ORDER BY time_us DESC LIMIT ?"
     return _read(connection, connection.exec_driver_sql(query, (count,)).scalars())
 
 
-def newest(connection: Connection, count: int) -> list[Pictured]:
+def newest(connection: Connection, count: int) -> list[ShownCrop]:
     """The best crop of each of the latest tracks, labelled or not."""
     # SQLite takes the id from the row that holds the minimum.
     best = connection.exec_driver_sql(
@@ -89,7 +87,7 @@ def newest(connection: Connection, count: int) -> list[Pictured]:
     return _read(connection, best.scalars())
 
 
-def spread_over(connection: Connection, span: Span, count: int) -> list[Pictured]:
+def spread_over(connection: Connection, span: Span, count: int) -> list[ShownCrop]:
     """Unflagged crops from the span's start to its end, spaced like its sightings."""
     end = "SELECT id FROM particles WHERE time_us >= ? AND time_us < ? ORDER BY time_us {} LIMIT 1"
     first, last = (
@@ -137,14 +135,18 @@ def _draws(connection: Connection, random: np.random.Generator) -> Iterator[Inte
     ids = _pictured_ids(connection)
     yield ids.start + random.choice(len(ids), min(len(ids), MOST_DRAWS), replace=False)
     # So many misses mean that crops are rare, as after a full disk, and can be listed.
-    listed = fetch(connection, _ID, "SELECT particle_id FROM crops LIMIT ?", MOST_DRAWS)["id"]
+    listed = _ids(connection, "SELECT particle_id FROM crops LIMIT ?", MOST_DRAWS)
     if len(listed) < MOST_DRAWS:
         yield random.permutation(listed)
 
 
+def _ids(connection: Connection, query: str, *values: object) -> Integers:
+    return np.array(connection.exec_driver_sql(query, values).scalars().all(), np.int64)
+
+
 def _offer(
     connection: Connection, candidates: Iterable[Integers], count: int, condition: str = "true"
-) -> list[Pictured]:
+) -> list[ShownCrop]:
     """The first candidates that are fit for a queue."""
     reviewed = "SELECT run_id, track FROM reviews CROSS JOIN particles ON id = particle_id"
     taken = set(map(tuple, connection.exec_driver_sql(reviewed)))
@@ -167,7 +169,7 @@ def _offer(
     return _read(connection, chosen)
 
 
-def _read(connection: Connection, ids: Iterable[int]) -> list[Pictured]:
+def _read(connection: Connection, ids: Iterable[int]) -> list[ShownCrop]:
     rows = connection.exec_driver_sql(
         "SELECT p.id, p.run_id, p.track, p.time_us, p.max_dimension_mm, p.flags, p.label,"
         " p.confidence, r.label, r.queue, u.pixel_mm, c.png,"
@@ -177,4 +179,4 @@ def _read(connection: Connection, ids: Iterable[int]) -> list[Pictured]:
         " LEFT JOIN reviews r ON r.particle_id = p.id ORDER BY wanted.key",
         (json.dumps(list(ids)),),
     )
-    return [Pictured._make((*row[:-4], Box(*row[-4:]))) for row in rows]
+    return [ShownCrop._make((*row[:-4], Box(*row[-4:]))) for row in rows]

@@ -9,18 +9,17 @@ from sqlalchemy import Connection, delete, func, insert, select
 from rigd.errors import RigdError
 from rigd.records import LONGEST_TRACK_US
 from rigd.store.database import Database, StoreError
-from rigd.store.schema import particles, reviews
+from rigd.store.tables import particles, reviews
 from rigd.store.tally import invalidate, refresh
 from rigd.times import now_us
 
-Verdict = Literal["snowflake", "graupel", "unusable"]
 Queue = Literal["uncertain", "random"]
 
 _MINUTES_A_TRACK = 2
 
 
 class Review(NamedTuple):
-    label: Verdict
+    label: str
     queue: Queue
     time_us: int
 
@@ -41,7 +40,7 @@ class ChangedSinceError(RigdError):
     pass
 
 
-def give_label(database: Database, particle_id: int, label: Verdict, queue: Queue) -> Change:
+def give_label(database: Database, particle_id: int, label: str, queue: Queue) -> Change:
     """A second thought keeps the first one's queue, as it does not alter how the crop was drawn."""
     with database.write() as connection:
         before = _review_of(connection, particle_id)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from rigd.store.database import Database
-from rigd.store.schema import minutes, runs, watched_files
-from rigd.times import MINUTE_US
+from rigd.store.tables import minutes, model_changes, runs, watched_files
+from rigd.times import MINUTE_US, Span
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,20 @@ def first_free_time_us(database: Database, start_us: int, duration_us: int) -> i
         ):
             start_us = taken_us + MINUTE_US
     return start_us
+
+
+def read_runs(connection: Connection, span: Span) -> list[dict[str, object]]:
+    """The runs that reached any minute of the span."""
+    since_us, until_us = span.whole_minutes()
+    reached = select(minutes.c.run_id).where(minutes.c.time_us.between(since_us, until_us - 1))
+    names = "id", "source", "version", "model", "pixel_mm", "depth_mm", "settings"
+    query = select(*runs.c[names]).where(runs.c.id.in_(reached)).order_by(runs.c.id)
+    return [dict(run) for run in connection.execute(query).mappings()]
+
+
+def read_model_changes(connection: Connection) -> list[dict[str, object]]:
+    query = select(*model_changes.c["model", "first_particle_id", "last_particle_id"])
+    return [dict(row) for row in connection.execute(query.order_by(model_changes.c.id)).mappings()]
 
 
 def is_file_done(database: Database, folder: str, name: str) -> bool:

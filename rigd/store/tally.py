@@ -1,28 +1,26 @@
 """The roll-up by minute that makes a season quick to read.
 
 It holds nothing that the rows do not. Readers tally on the fly whatever is out of date, so
-counts are always current, and reading never writes.
+counts are always current.
 """
 
+import logging
+import time
+
 import numpy as np
-from numpy.lib.recfunctions import unstructured_to_structured
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, text, union, update
 
-from rigd.classes import COUNTED_AS, Flag
-from rigd.records import LONGEST_TRACK_US, Floats, Integers, Records
-from rigd.store.coverage import merge, overlapped, run_minutes
-from rigd.store.schema import minutes, tallies
-from rigd.store.tracks import Columns, read_tracked
+from rigd.records import LONGEST_TRACK_US, Records
+from rigd.store.coverage import merge, run_minutes
+from rigd.store.database import Database
+from rigd.store.sightings import read_stretch
+from rigd.store.tables import minutes, particles, tallies
 from rigd.times import ALL_TIME, MINUTE_US, Span
-from rigd.weather.tallies import CELL, SIZE_BINS, SIZE_EDGES_MM, TALLY, Tallies
+from rigd.weather.tallies import CELL, LAYOUT, TALLY, Tallies, tally
 
-_COLUMNS: Columns = {
-    "is_first": ("?", "step = 0"),
-    "size_mm": ("f8", "max_dimension_mm"),
-    "volume_m3": ("f8", f"iif(flags & {Flag.CUT:d}, 0, volume_m3)"),
-}
+log = logging.getLogger(__name__)
 
-_Row = tuple[int | bytes, ...]  # of the table `tallies`
+REPORT_EVERY_S = 5
 
 
 def invalidate(connection: Connection, since_us: int, until_us: int) -> None:
@@ -33,14 +31,29 @@ def invalidate(connection: Connection, since_us: int, until_us: int) -> None:
 
 
 def refresh(connection: Connection, before_us: int, limit: int) -> int:
-    """Tally up to `limit` marked minutes that start before `before_us`, and say how many."""
+    """Tally up to `limit` stale minutes that start before `before_us`, and say how many."""
     stale = _stale_minutes(connection, Span(until_us=before_us), limit)
     for time_us in stale:
-        connection.execute(delete(tallies).where(tallies.c.time_us == time_us))
-        if row := _tally(connection, time_us, ALL_TIME):
-            connection.execute(insert(tallies), dict(zip(tallies.c.keys(), row, strict=True)))
-        connection.execute(update(minutes).where(minutes.c.time_us == time_us).values(tallied=1))
+        connection.execute(delete(tallies).filter_by(time_us=time_us))
+        if found := _tally(connection, time_us, ALL_TIME):
+            row = {"totals": found[0].tobytes(), "by_size": found[1].tobytes()}
+            connection.execute(insert(tallies), {"time_us": time_us, "layout": LAYOUT, **row})
+        connection.execute(update(minutes).filter_by(time_us=time_us).values(tallied=1))
     return len(stale)
+
+
+def finish_upgrade(database: Database) -> None:
+    """Remake the tallies of an earlier release, in turns that leave the daemon its own."""
+    outdated = select(tallies.c.time_us).where(tallies.c.layout != LAYOUT)
+    with database.read() as connection:
+        times_us = sorted(connection.scalars(outdated)) if database.is_writable else []
+    report_s = time.monotonic()
+    for done, time_us in enumerate(times_us):
+        if time.monotonic() >= report_s:
+            report_s += REPORT_EVERY_S
+            log.info("upgrading %s: %d of %d minutes", database.path, done, len(times_us))
+        with database.write() as connection:
+            refresh(connection, time_us + 1, limit=1)
 
 
 def read_tallies(connection: Connection, span: Span = ALL_TIME) -> Tallies:
@@ -48,64 +61,35 @@ def read_tallies(connection: Connection, span: Span = ALL_TIME) -> Tallies:
     whole = span.whole_minutes()
     afresh = set(_stale_minutes(connection, whole))
     afresh |= {edge - edge % MINUTE_US for edge in span if edge % MINUTE_US}
+    query = select(*tallies.c["time_us", "totals", "by_size"])
     stored = connection.execute(
-        select(tallies).where(tallies.c.time_us.between(whole.since_us, whole.until_us - 1))
+        query.where(tallies.c.time_us.between(whole.since_us, whole.until_us - 1))
     )
-    rows = [tuple(row) for row in stored.all() if row[0] not in afresh]
-    rows += filter(None, (_tally(connection, time_us, span) for time_us in afresh))
-    rows.sort()
-    counts = np.array([row[:-1] for row in rows], np.int64).reshape(-1, len(tallies.c) - 1)
-    blobs = [row[-1] for row in rows]
+    rows = {time_us: blobs for time_us, *blobs in stored.all() if time_us not in afresh}
+    for time_us in afresh:
+        if found := _tally(connection, time_us, span):
+            rows[time_us] = [part.tobytes() for part in found]
+    totals, cells = ([rows[time_us][part] for time_us in sorted(rows)] for part in (0, 1))
     return Tallies(
-        unstructured_to_structured(counts, TALLY),
-        np.frombuffer(b"".join(blobs), CELL),
-        np.repeat(np.arange(len(rows)), [len(blob) // CELL.itemsize for blob in blobs]),
+        np.frombuffer(b"".join(totals), TALLY),
+        np.frombuffer(b"".join(cells), CELL),
+        np.repeat(np.arange(len(rows)), [len(blob) // CELL.itemsize for blob in cells]),
     )
 
 
-def _stale_minutes(connection: Connection, span: Span, limit: int = -1) -> list[int]:
-    found = connection.exec_driver_sql(
-        "SELECT DISTINCT time_us FROM minutes INDEXED BY minutes_to_tally"
-        " WHERE tallied = 0 AND time_us >= ? AND time_us < ? ORDER BY time_us LIMIT ?",
-        (*span, limit),
-    )
-    return list(found.scalars())
+def _stale_minutes(connection: Connection, span: Span, limit: int | None = None) -> list[int]:
+    changed = select(minutes.c.time_us).where(text("tallied = 0"))  # as its index spells it
+    outdated = select(tallies.c.time_us).where(tallies.c.layout != LAYOUT)
+    time_us = union(changed, outdated).subquery().c.time_us
+    query = select(time_us).where(time_us >= span.since_us, time_us < span.until_us)
+    return list(connection.scalars(query.order_by(time_us).limit(limit)))
 
 
-def _tally(connection: Connection, time_us: int, span: Span) -> _Row | None:
+def _tally(connection: Connection, time_us: int, span: Span) -> tuple[Records, Records] | None:
     span = span.within(Span(time_us, time_us + MINUTE_US))
     runs = run_minutes(connection, span)
-    tracked = read_tracked(connection, span, _COLUMNS)
-    times_us = tracked.sightings["time_us"]
-    inside = span.holds(times_us)
+    stretch = read_stretch(connection, span, list(particles.c["max_dimension_mm", "volume_m3"]))
+    inside = span.holds(stretch.tracked.sightings["time_us"])
     if not (inside.any() and len(runs)):
         return None
-    counted = inside & ~overlapped(runs, tracked.run_ids, times_us)
-    sightings, kind = tracked.sightings[counted], tracked.kind[tracked.track[counted]]
-    seen_us = times_us[counted if counted.any() else inside]
-    frames = max(int(merge(runs, span)["frames"]), 1)
-    whole = sightings["volume_m3"] > 0
-    concentration_m3 = 1 / (sightings["volume_m3"][whole] * frames)
-    return (
-        time_us,
-        int(seen_us[0]),
-        int(seen_us[-1]),
-        *np.bincount(kind[sightings["is_first"]], minlength=len(COUNTED_AS)).tolist(),
-        *np.bincount(kind, minlength=len(COUNTED_AS)).tolist(),
-        int(inside.sum() - counted.sum()),
-        _cells(kind[whole], sightings["size_mm"][whole], concentration_m3).tobytes(),
-    )
-
-
-def _cells(kind: Integers, size_mm: Floats, concentration_m3: Floats) -> Records:
-    # The nudge keeps a size of whole pixels, which lies on an edge, from rounding either way.
-    size_bin = np.searchsorted(SIZE_EDGES_MM[1:-1], size_mm + 1e-9)
-    slot = kind * SIZE_BINS + size_bin
-    sightings = np.bincount(slot)
-    used = np.flatnonzero(sightings)
-    cells = np.empty(len(used), CELL)
-    cells["kind"], cells["bin"] = np.divmod(used, SIZE_BINS)
-    cells["sightings"] = sightings[used]
-    cells["concentration_m3"] = total = np.bincount(slot, concentration_m3)[used]
-    cells["size_mm"] = np.bincount(slot, concentration_m3 * size_mm)[used] / total
-    return cells
+    return tally(*stretch, inside, time_us, max(int(merge(runs, span)["frames"]), 1))

@@ -5,27 +5,34 @@ from dataclasses import asdict
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select, text
+from sqlalchemy import Connection, Table, func, select, update
+from sqlalchemy.dialects.sqlite import insert
 
-from rigd.store import tally
-from rigd.store.batch import Batch, Crop, Outage, ParticleRow
+from rigd.store import tables, tally
+from rigd.store.batch import Batch, Crop, Outage
 from rigd.store.database import Database
 from rigd.store.runs import Run
-from rigd.store.schema import model_changes, particles, runs
+from rigd.store.tables import model_changes, particles, runs
 from rigd.times import ALL_TIME, MINUTE_US, now_us
 
 ROWS_A_STATEMENT = 16
 SETTLED_US = MINUTE_US + 5_000_000  # after a minute's start, by when its last track has ended
 
 # Adds, since after the clock is set back a minute comes round again.
-_ADD_TO_MINUTE = text("""
-    INSERT INTO minutes (time_us, run_id, frames, unusable, dropped, first_us, last_us, observed_us)
-    VALUES (:time_us, :run_id, :frames, :unusable, :dropped, :first_us, :last_us, :observed_us)
-    ON CONFLICT DO UPDATE SET
-        frames = frames + :frames, unusable = unusable + :unusable, dropped = dropped + :dropped,
-        first_us = min(first_us, :first_us), last_us = max(last_us, :last_us),
-        observed_us = observed_us + :observed_us, tallied = 0
-""")
+_ADD_TO_MINUTE = (_NEW := insert(tables.minutes)).on_conflict_do_update(
+    set_={
+        **{
+            name: tables.minutes.c[name] + _NEW.excluded[name]
+            for name in ("frames", "unusable", "dropped", "observed_us", "clear_share_sum")
+        },
+        "first_us": func.min(tables.minutes.c.first_us, _NEW.excluded.first_us),
+        "last_us": func.max(tables.minutes.c.last_us, _NEW.excluded.last_us),
+        "width": func.ifnull(_NEW.excluded.width, tables.minutes.c.width),
+        "height": func.ifnull(_NEW.excluded.height, tables.minutes.c.height),
+        "troubles": tables.minutes.c.troubles.bitwise_or(_NEW.excluded.troubles),
+        "tallied": 0,
+    }
+)
 
 
 class Writer:
@@ -43,10 +50,8 @@ class Writer:
             for batch in batches:
                 self._write(connection, run_id, batch)
             progress = max((batch.next_frame for batch in batches), default=0)
-            connection.exec_driver_sql(
-                "UPDATE runs SET next_frame = max(next_frame, ?), finished = ? WHERE id = ?",
-                (progress, finished, run_id),
-            )
+            values = {"next_frame": func.max(runs.c.next_frame, progress), "finished": finished}
+            connection.execute(update(runs).filter_by(id=run_id).values(values))
         self.run_id = run_id
 
     def tally(self, at_us: int | None = None, most_minutes: int = 10) -> int:
@@ -67,30 +72,39 @@ class Writer:
         if batch.particles or batch.models:
             self._write_particles(connection, run_id, batch)
         outages = [(run_id, *outage) for outage in batch.outages.values()]
-        _insert(connection, "REPLACE INTO outages", ("run_id", *Outage._fields), outages)
+        _insert(connection, tables.outages, ("run_id", *Outage._fields), outages, "REPLACE")
+        cameras = [(run_id, *camera) for camera in batch.cameras]
+        _insert(connection, tables.camera_states, ("run_id", "time_us", "description"), cameras)
         if self._watched_folder:
             files = [(self._watched_folder, name) for name in batch.files]
-            _insert(connection, "REPLACE INTO watched_files", ("folder", "name"), files)
+            _insert(connection, tables.watched_files, ("folder", "name"), files, "REPLACE")
 
     def _write_particles(self, connection: Connection, run_id: int, batch: Batch) -> None:
         first_id = (connection.scalar(select(func.max(particles.c.id))) or 0) + 1
-        rows = [(id_, run_id, *row) for id_, row in enumerate(batch.particles, first_id)]
-        _insert(connection, "INSERT INTO particles", ("id", "run_id", *ParticleRow._fields), rows)
         crops = [(id_, *crop) for id_, crop in enumerate(batch.crops, first_id)]
-        _insert(connection, "INSERT INTO crops", ("particle_id", *Crop._fields), crops)
+        _insert(connection, tables.crops, ("particle_id", *Crop._fields), crops)
         for offset, model in batch.models:
             change = {"model": model, "first_particle_id": first_id + offset, "time_us": now_us()}
             connection.execute(insert(model_changes).values(change))
         if batch.particles:
-            times = [row.time_us for row in batch.particles]
+            rows = [
+                (id_, run_id, *row.values()) for id_, row in enumerate(batch.particles, first_id)
+            ]
+            _insert(connection, particles, ("id", "run_id", *batch.particles[0]), rows)
+            times = [row["time_us"] for row in batch.particles]
             tally.invalidate(connection, min(times), max(times) + 1)
 
 
 def _insert(
-    connection: Connection, verb: str, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
+    connection: Connection,
+    table: Table,
+    columns: Sequence[str],
+    rows: Sequence[tuple[Any, ...]],
+    verb: str = "INSERT",
 ) -> None:
     """Many rows a statement: the driver hands over the GIL at each, which costs more than a row."""
-    head, one = f"{verb} ({', '.join(columns)}) VALUES ", f"({', '.join('?' * len(columns))})"
+    head = f"{verb} INTO {table} ({', '.join(columns)}) VALUES "
+    one = f"({', '.join('?' * len(columns))})"
     whole = len(rows) - len(rows) % ROWS_A_STATEMENT
     if whole:
         starts = range(0, whole, ROWS_A_STATEMENT)

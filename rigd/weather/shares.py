@@ -38,7 +38,7 @@ def cell_rates_mm_h(tallies: Tallies, settings: Settings) -> Floats:
     """The mass flux of each classified cell; 0 for the others."""
     cells = tallies.cells
     rates = np.zeros(len(cells))
-    for kind, law in ((SNOWFLAKE_KIND, settings.snowflake), (GRAUPEL_KIND, settings.graupel)):
+    for kind, law in enumerate(settings.laws.values()):
         chosen = cells["kind"] == kind
         rates[chosen] = rate_mm_h(cells["size_mm"][chosen], law)
     rates *= cells["concentration_m3"]

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigd.classes import COUNTED_AS
+from rigd.classes import CLASSES, COUNTED_AS, GRAUPEL, UNCLASSIFIED, Law
 from rigd.records import Floats, Integers, Records
-from rigd.settings import LawSettings, Settings
+from rigd.settings import Settings
 from rigd.times import SECOND_US
 from rigd.weather import laws
 from rigd.weather.shares import cell_rates_mm_h, graupel_share, ratio
 from rigd.weather.tallies import GRAUPEL_KIND, SIZE_BINS, SIZE_EDGES_MM, UNCLASSIFIED_KIND, Tallies
 
-PARTICLE_COLUMNS = ("snowflakes", "graupel", "unclassified")
+PARTICLE_COLUMNS = (*(row.plural for row in CLASSES), UNCLASSIFIED)
 SIGHTING_COLUMNS = tuple(f"{name}_sightings" for name in COUNTED_AS)
 PREFIXES = ("", *(f"{name}_" for name in COUNTED_AS))  # of a quantity's total, and of its classes
 
@@ -66,8 +66,8 @@ def bulk(observed: Observed, settings: Settings) -> Columns:
         sums = observed.by_class(of_one * cells["concentration_m3"])
         return np.column_stack([sums.sum(axis=1), sums])
 
-    def by_laws(law: Callable[[Floats, LawSettings], Floats]) -> Floats:
-        snow, graupel = law(size_mm, settings.snowflake), law(size_mm, settings.graupel)
+    def by_laws(law: Callable[[Floats, Law], Floats]) -> Floats:
+        snow, graupel = (law(size_mm, own) for own in settings.laws.values())
         return total((1 - as_graupel) * snow + as_graupel * graupel)
 
     concentration_m3, reflectivity = total(size_mm**0), by_laws(laws.reflectivity_mm6_m3)
@@ -104,7 +104,7 @@ def size_distributions(observed: Observed) -> Columns:
     }
 
 
-def _unfitted_reflectivity(size_mm: Floats, law: LawSettings) -> Floats:
+def _unfitted_reflectivity(size_mm: Floats, law: Law) -> Floats:
     smallest_mm, largest_mm = law.fitted_mm
     fitted = (size_mm >= smallest_mm) & (size_mm <= largest_mm)
     return np.where(fitted, 0, laws.reflectivity_mm6_m3(size_mm, law))
@@ -126,7 +126,7 @@ def _as_graupel(tallies: Tallies, settings: Settings) -> Floats:
         return ratio(graupel_m3, np.bincount(group, classified_m3))[group]
 
     of_size = share_within(tallies.cell_minute * SIZE_BINS + cells["bin"])
-    could_be = cells["size_mm"] <= settings.graupel.fitted_mm[1]
+    could_be = cells["size_mm"] <= settings.laws[GRAUPEL].fitted_mm[1]
     of_minute = np.nan_to_num(share_within(tallies.cell_minute)) * could_be
     guess = np.where(np.isnan(of_size), of_minute, of_size)
     return np.where(cells["kind"] == UNCLASSIFIED_KIND, guess, is_graupel)

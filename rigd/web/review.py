@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from flask import Blueprint, abort, render_template, request
 from markupsafe import Markup
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from rigd.classes import LABELS
+from rigd.classes import LABELS, UNUSABLE
 from rigd.learning.examples import FEWEST_PER_CLASS
 from rigd.store import queues, reviews
-from rigd.store.reviews import Change, Queue, Review, Verdict
+from rigd.store.reviews import Change, Queue, Review
 from rigd.weather.shares import REVIEWS_NEEDED
 from rigd.web.site import site
 
@@ -21,6 +21,12 @@ CROPS_A_BATCH, MOST_CROPS = 24, 200
 GOOD_PER_CLASS = 50
 
 ParticleId = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+def _known(label: str) -> str:
+    if label not in (known := (*LABELS, UNUSABLE)):
+        raise ValueError(f"choose from {', '.join(known)}")
+    return label
 
 
 class _Wanted(BaseModel):
@@ -41,7 +47,7 @@ class _Body(BaseModel):
 
 class _Label(_Body):
     particle_id: ParticleId
-    label: Verdict
+    label: Annotated[str, AfterValidator(_known)]
     queue: Queue
 
 
@@ -52,7 +58,9 @@ class _Undo(_Body):
 
     @model_validator(mode="after")
     def _goes_back(self) -> Self:
-        if self.before and not 0 <= self.before.time_us < self.after.time_us:
+        if self.before and not (
+            _known(self.before.label) and 0 <= self.before.time_us < self.after.time_us
+        ):
             raise ValueError("the label to go back to must be the older one")
         return self
 

@@ -9,7 +9,7 @@ import numpy as np
 from rigd.classes import COUNTED_AS, UNCLASSIFIED, Flag
 from rigd.recordings.images import ImageError, decode_image
 from rigd.recordings.png import encode_png
-from rigd.store.queues import Pictured
+from rigd.store.queues import ShownCrop
 from rigd.vision.boxes import region
 
 _SMALLEST_SIDE_PX = 48
@@ -28,7 +28,7 @@ class Tile(NamedTuple):
     bar_length: float
 
 
-def tile(crop: Pictured) -> Tile | None:
+def tile(crop: ShownCrop) -> Tile | None:
     """None for a damaged crop."""
     try:
         pixels = decode_image(crop.png)

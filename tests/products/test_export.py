@@ -63,7 +63,7 @@ def test_a_particle_sums_up_its_track(tmp_path):
     season.track(2, cut)
     season.review(ids[:1], "graupel")
     assert text(season, "particles").splitlines()[1:] == [
-        "2027-01-17T12:00:01.000000Z,1,0,graupel,1,snowflake,0.800001,3,4.5,3,0.9",
+        "2027-01-17T12:00:01.000000Z,1,0,graupel,1,snowflake,0.8,3,4.5,3,0.9",
         "2027-01-17T12:00:02.000000Z,1,1,unclassified,0,unclassified,,1,,,",
     ]
 

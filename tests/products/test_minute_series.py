@@ -3,7 +3,7 @@ import pytest
 
 from rigd.classes import Flag
 from rigd.products.minutes import minute_table
-from rigd.settings import GraupelLaws, Settings, SnowflakeLaws
+from rigd.settings import Settings
 from rigd.weather import laws
 from tests.handmade import Season
 
@@ -38,7 +38,9 @@ def test_a_hundred_equal_particles_a_cubic_metre(season, label, size_mm, mass_mg
 
 
 def test_nothing_is_denser_than_ice():
-    assert laws.mass_mg(np.array([0.05]), SnowflakeLaws()) == pytest.approx(6.002e-5, 1e-3)
+    assert laws.mass_mg(np.array([0.05]), Settings().laws["snowflake"]) == pytest.approx(
+        6.002e-5, 1e-3
+    )
 
 
 def test_binning_costs_the_laws_almost_nothing(season):
@@ -47,8 +49,10 @@ def test_binning_costs_the_laws_almost_nothing(season):
         for part in sizes_mm.reshape(-1, 15):
             season.track(1, *({"label": "graupel", "size_mm": size} for size in part.tolist()))
     each_m3 = 1 / 0.002 / 600
-    rate_mm_h = laws.rate_mm_h(sizes_mm, GraupelLaws()).sum() * each_m3
-    dbz = laws.decibels(laws.reflectivity_mm6_m3(sizes_mm, GraupelLaws()).sum() * each_m3)
+    rate_mm_h = laws.rate_mm_h(sizes_mm, Settings().laws["graupel"]).sum() * each_m3
+    dbz = laws.decibels(
+        laws.reflectivity_mm6_m3(sizes_mm, Settings().laws["graupel"]).sum() * each_m3
+    )
     assert season.series()["law_rate_mm_h"] == pytest.approx([rate_mm_h], 0.01)
     assert season.series()["law_ze_dbz"] == pytest.approx([dbz], abs=0.05)
 
@@ -56,7 +60,7 @@ def test_binning_costs_the_laws_almost_nothing(season):
 def test_new_laws_apply_to_what_is_already_tallied(season):
     season.snow(0, 60, "graupel")
     season.tally()
-    heavier = Settings(graupel=GraupelLaws(mass_mg=2 * 0.078))
+    heavier = Settings(graupel={"mass_mg": 2 * 0.078})
     ratio = season.series(settings=heavier)["law_rate_mm_h"] / season.series()["law_rate_mm_h"]
     assert ratio == pytest.approx([2])
 
@@ -76,7 +80,12 @@ def test_dropped_frames_do_not_dilute(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("size_mm", "law"), [(2.0, GraupelLaws()), (0.7, GraupelLaws()), (12.0, SnowflakeLaws())]
+    ("size_mm", "law"),
+    [
+        (2.0, Settings().laws["graupel"]),
+        (0.7, Settings().laws["graupel"]),
+        (12.0, Settings().laws["snowflake"]),
+    ],
 )
 def test_unclassified_particles_follow_their_minute_unless_too_large(season, size_mm, law):
     season.snow(0, 60, "graupel")

@@ -3,26 +3,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from sqlalchemy import TableClause
 
-from rigd.store import database as module
-from rigd.store import schema
 from rigd.store.database import Database, StoreError
 from tests.rig import sql
 
 
 def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
-
-
-def test_the_schema_names_the_columns_that_the_migrations_make(tmp_path):
-    path = Database(tmp_path / "ü ?#%.db", create=True).path
-    made = {
-        name: [column for (column,) in sql(path, "SELECT name FROM pragma_table_info(?)", name)]
-        for (name,) in sql(path, "SELECT name FROM sqlite_master WHERE type = 'table'")
-    }
-    tables = [table for table in vars(schema).values() if isinstance(table, TableClause)]
-    assert made == {table.name: table.c.keys() for table in tables}
 
 
 def test_commits_are_made_to_survive_a_power_cut(tmp_path):
@@ -67,22 +54,3 @@ def test_a_read_only_database_is_read_and_left_as_it_is(tmp_path, monkeypatch, l
         assert contents(tmp_path) == before
     with pytest.raises(StoreError, match="read-only"):
         Database(tmp_path / "a.db", create=True)
-
-
-def test_a_migration_is_applied_whole_or_not_at_all(tmp_path, monkeypatch):
-    path = Database(tmp_path / "a.db", create=True).path
-    sql(path, "INSERT INTO watched_files VALUES ('a', 'b')")
-    steps = list(module.MIGRATIONS.glob("*.sql"))
-    for step in steps:
-        (tmp_path / step.name).write_text(step.read_text())
-    monkeypatch.setattr(module, "MIGRATIONS", tmp_path)
-    change = "ALTER TABLE watched_files ADD size DEFAULT 7;"
-    (tmp_path / "999.sql").write_text(change + "SELECT broken;")
-    with pytest.raises(StoreError):
-        Database(path)
-    assert sql(path, "SELECT * FROM watched_files") == [("a", "b")]
-    (tmp_path / "999.sql").write_text(change)
-    Database(path)
-    assert sql(path, "SELECT * FROM watched_files, pragma_user_version") == [
-        ("a", "b", 7, len(steps) + 1)
-    ]

@@ -135,3 +135,9 @@ def test_counts_are_the_same_stored_or_not_and_add_up_across_any_cut(tmp_path_fa
     assert stored.minutes["particles"].sum() == len(tracks)
     assert stored.minutes["sightings"].sum() == sum(len(sightings) for _, sightings in tracks)
     assert np.array_equal(parts["particles"].sum(axis=0), stored.minutes["particles"].sum(axis=0))
+
+
+def test_a_label_that_rigd_does_not_know_is_unclassified(season):
+    season.track(5, {"label": "hail"})
+    season.review(season.track(6, SNOW), "hail")
+    assert particles(season) == [0, 0, 2]

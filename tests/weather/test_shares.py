@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from rigd.settings import GraupelLaws, SnowflakeLaws
+from rigd.settings import Settings
 from rigd.weather import laws, shares
 
 NONE = np.zeros(3)
@@ -27,8 +27,8 @@ def test_equal_particles_give_the_same_interval_by_mass_as_by_number(counts):
 
 def test_the_interval_by_mass_covers_the_truth():
     random = np.random.default_rng(1)
-    snow = laws.rate_mm_h(random.gamma(2, 1.5, (1000, 700)), SnowflakeLaws())
-    graupel = laws.rate_mm_h(random.gamma(5, 0.35, (1000, 300)), GraupelLaws())
+    snow = laws.rate_mm_h(random.gamma(2, 1.5, (1000, 700)), Settings().laws["snowflake"])
+    graupel = laws.rate_mm_h(random.gamma(5, 0.35, (1000, 300)), Settings().laws["graupel"])
     sums = [np.column_stack([(snow**n).sum(axis=1), (graupel**n).sum(axis=1)]) for n in (1, 2)]
     _, low, high = shares.by_mass(*sums)
     truth = graupel.sum() / (graupel.sum() + snow.sum())

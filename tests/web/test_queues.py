@@ -129,5 +129,5 @@ def test_a_track_across_two_minutes_is_tallied_again_in_both(season):
     ids = season.track(59.9, {}, {})
     season.tally()
     give_label(season.database, ids[0], "graupel", "random")
-    assert season.sql("SELECT graupel_sightings FROM tallies") == [(1,), (1,)]
+    assert season.series()["graupel_sightings"][:2].tolist() == [1, 1]
     assert season.tally() == 0

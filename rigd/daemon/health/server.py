@@ -64,7 +64,10 @@ class HealthServer:
             "time_us": latest.frame.time_us,
             "width": width,
             "height": height,
-            "particles": [row._asdict() for row in latest.particles],
+            "particles": [
+                {name: value for name, value in row.items() if not isinstance(value, bytes)}
+                for row in latest.particles
+            ],
         }
         asker.sendall(json.dumps(header).encode() + b"\n")
         asker.sendall(latest.frame.pixels.data)
