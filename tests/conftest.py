@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -71,3 +72,15 @@ def numbers(pictures):
     """Which of the pictures each frame shows, to the last bit."""
     known = {picture.tobytes(): number for number, picture in enumerate(pictures)}
     return lambda frames: [known[frame.pixels.tobytes()] for frame in frames]
+
+
+@pytest.fixture(scope="session")
+def grab():
+    def grab(camera, count):
+        frames, deadline_s = [], time.monotonic() + 20
+        while len(frames) < count:
+            assert time.monotonic() < deadline_s, f"only {len(frames)} frames came"
+            frames += filter(None, [camera.read(0.2)])
+        return frames
+
+    return grab

@@ -1,5 +1,6 @@
 """Telling the files of a watched folder apart, and finding those that are not yet stored."""
 
+import heapq
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -43,6 +44,12 @@ class File(NamedTuple):
     @property
     def order(self) -> tuple[int, object]:
         return self.time_us(), natsort_key(self.name)
+
+
+def newest_images(folder: Path, count: int) -> list[Path]:
+    """The images that were written last, newest first, whether stored or not."""
+    images = (path for path in folder.iterdir() if is_image(path) and path.is_file())
+    return heapq.nlargest(count, images, lambda path: path.stat().st_mtime)
 
 
 class Scanner:

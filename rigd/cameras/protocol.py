@@ -4,6 +4,7 @@ from typing import Protocol
 
 from rigd.errors import RigdError
 from rigd.records import Frame, UnreadableFrame
+from rigd.settings import CameraSettings
 
 
 class CameraError(RigdError):
@@ -12,6 +13,15 @@ class CameraError(RigdError):
 
 class EndOfRecording(Exception):
     """A recording has played to its end."""
+
+
+def frames_wait(settings: CameraSettings) -> bool:
+    """Whether this camera's frames keep until they are stored.
+
+    If so, a busy or stopped daemon loses none, their times may lie in the past, and days without
+    one are no fault. The daemon has to know this before any camera is open.
+    """
+    return settings.kind == "folder"
 
 
 class Camera(Protocol):

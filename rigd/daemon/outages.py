@@ -15,15 +15,17 @@ class OutageLog:
         self._reason: str | None = None
 
     def begin(self, reason: str) -> None:
+        """Open an outage at the last frame. One that is open keeps its first reason."""
         self._reason = self._reason or reason
 
     def extend(self, batch: Batch, until_us: int) -> None:
+        """Put the open outage, if there is one, in the batch as lasting until `until_us`."""
         if self._reason:
             start_us = self._last_frame_us
             batch.outages[start_us] = Outage(start_us, max(start_us, until_us), self._reason)
 
     def end(self, batch: Batch, time_us: int) -> None:
-        """The camera was working at this time."""
+        """Close any outage: the camera was working at `time_us`."""
         if self._longest_gap_us and time_us - self._last_frame_us > self._longest_gap_us:
             self.begin(UNEXPLAINED)
         self.extend(batch, time_us)

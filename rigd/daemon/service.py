@@ -1,4 +1,4 @@
-"""`rigd run`: the loop that ties camera, pipeline and disk together, and tells systemd so."""
+"""`rigd run`: the loop that takes frames from the camera, through the pipeline, to the writer."""
 
 import gc
 import logging
@@ -28,7 +28,7 @@ from rigd.times import SECOND_US, now_us
 log = logging.getLogger(__name__)
 
 # Frames are taken a few at a time: the first of them finds the processor's caches cold.
-NAP_FRAMES, LONGEST_NAP_S = 4, 0.12
+PAUSE_FRAMES, LONGEST_PAUSE_S = 4, 0.12
 COMMIT_EVERY_S = 0.4  # with the frames on their way, a kill loses under a second
 HOLD_FRAMES_S, HOLD_FIRST_FRAMES_S = 0.3, 2.0  # for the frames after them, which may not come
 DRAIN_S, LAST_COMMIT_S = 1.0, 1.5  # with closing the camera, a stop takes under 5 s
@@ -48,14 +48,14 @@ class _Daemon:
     def __init__(self, settings: Settings, database: Database, models: ModelWatch) -> None:
         camera, started_us = settings.camera, now_us()
         self._settings, self._models = settings, models
-        self._takes_files = camera.kind == "folder"
         self._systemd = Notifier()
         self._camera = CameraLink(settings)
+        self._frames_wait = self._camera.frames_wait
         self._pipeline = Pipeline(settings, models.model)
         longest_gap_us = round(longest_silence_s(camera.fps) * SECOND_US)
-        self._outages = OutageLog(started_us, None if self._takes_files else longest_gap_us)
-        # A folder's files wait for the daemon, so nothing went unseen while it was down.
-        last_us = None if self._takes_files else last_live_frame_us(database)
+        self._outages = OutageLog(started_us, None if self._frames_wait else longest_gap_us)
+        # Where frames wait, none was missed while the daemon was down.
+        last_us = None if self._frames_wait else last_live_frame_us(database)
         if last_us is not None and last_us < started_us:
             self._pipeline.batch.outages[last_us] = Outage(last_us, started_us, NOT_RUNNING)
         source = " ".join(map(str, filter(None, (camera.kind, camera.path, camera.serial))))
@@ -63,7 +63,7 @@ class _Daemon:
         self._writer = WriterThread(Writer(database, run, camera.watched_folder), settings.store)
         self._vitals = Vitals(self._camera, self._pipeline, self._writer, settings.store)
         self._last_frame_s = time.monotonic()
-        self._nap_s = min(NAP_FRAMES / camera.fps, LONGEST_NAP_S)
+        self._pause_s = min(PAUSE_FRAMES / camera.fps, LONGEST_PAUSE_S)
         self._stopping = False
 
     def run(self) -> None:
@@ -72,7 +72,7 @@ class _Daemon:
         with ExitStack() as last:
             server = HealthServer(self._settings.store.path, self._pipeline)
             last.enter_context(closing(server))
-            last.callback(self._commit_the_rest)
+            last.callback(self._commit_remaining)
             last.enter_context(closing(self._camera))
             self._systemd.ready()
             due_s = 0.0
@@ -80,48 +80,48 @@ class _Daemon:
                 self._take_a_frame()
                 if time.monotonic() >= due_s:
                     due_s = time.monotonic() + COMMIT_EVERY_S
-                    self._hand_over()
+                    self._submit_batch()
                     self._report(server)
             self._systemd.stopping()
-            for news in self._camera.drain(DRAIN_S):
-                self._accept(news)
+            for message in self._camera.drain(DRAIN_S):
+                self._handle(message)
 
     def _stop(self, *_: object) -> None:
         self._stopping = True
 
     def _take_a_frame(self) -> None:
-        if self._takes_files and self._writer.is_full:
-            time.sleep(LONGEST_NAP_S)
+        if self._frames_wait and self._writer.is_full:
+            time.sleep(LONGEST_PAUSE_S)
             return
-        # A new reader of a folder goes by the database, so that has to be up to date.
+        # Which frames still wait is read from the database, so that has to be up to date.
         settled = self._writer.is_idle and not self._pipeline.batch.files
-        if news := self._camera.poll(may_connect=settled or not self._takes_files):
-            self._accept(news)
+        if message := self._camera.poll(may_connect=settled or not self._frames_wait):
+            self._handle(message)
         elif self._camera.is_idle:
-            time.sleep(self._nap_s)
+            time.sleep(self._pause_s)
         hold_s = HOLD_FIRST_FRAMES_S if self._pipeline.is_learning else HOLD_FRAMES_S
         if time.monotonic() - self._last_frame_s > hold_s:
             self._pipeline.flush()
 
-    def _accept(self, news: Frame | UnreadableFrame | Closed) -> None:
+    def _handle(self, message: Frame | UnreadableFrame | Closed) -> None:
         pipeline = self._pipeline
-        if isinstance(news, Closed):
+        if isinstance(message, Closed):
             pipeline.flush()
-            if news.dropped:
-                pipeline.count_dropped(news.dropped, now_us())
-            if self._camera.failure and not self._camera.has_ended:
+            if message.dropped:
+                pipeline.count_dropped(message.dropped, now_us())
+            if self._camera.failure:
                 self._outages.begin(self._camera.failure)
-        elif self._writer.is_full and not self._takes_files:
-            pipeline.count_dropped(1 + news.dropped_before, news.time_us)
+        elif self._writer.is_full and not self._frames_wait:
+            pipeline.count_dropped(1 + message.dropped_before, message.time_us)
             self._outages.begin("the database could not be written")
         else:
-            if not self._takes_files:
-                self._outages.end(pipeline.batch, news.time_us)
-            pipeline.feed(news)
+            if not self._frames_wait:
+                self._outages.end(pipeline.batch, message.time_us)
+            pipeline.feed(message)
             self._last_frame_s = time.monotonic()
 
-    def _hand_over(self) -> None:
-        if self._takes_files and self._camera.is_capturing:
+    def _submit_batch(self) -> None:
+        if self._frames_wait and self._camera.is_capturing:
             self._outages.end(self._pipeline.batch, now_us())
         self._outages.extend(self._pipeline.batch, now_us())
         self._writer.weigh_backlog()
@@ -133,7 +133,7 @@ class _Daemon:
             self._pipeline.use_model(model)
 
     def _report(self, server: HealthServer) -> None:
-        """The heartbeat stands for this loop and for the writer; a missing camera is only news."""
+        """Publish the health. The watchdog is fed if the writer works, camera or no camera."""
         if not self._writer.is_alive:
             raise RigdError("the database writer has failed: see the log above")
         health = self._vitals.take(self._models.refusal)
@@ -143,7 +143,7 @@ class _Daemon:
         if time.monotonic() - self._writer.active_s < DISK_HUNG_S:
             self._systemd.heartbeat()
 
-    def _commit_the_rest(self) -> None:
+    def _commit_remaining(self) -> None:
         self._pipeline.flush()
         self._outages.extend(self._pipeline.batch, now_us())
         self._writer.submit(self._pipeline.take_batch())

@@ -1,4 +1,4 @@
-"""What systemd hears from the daemon: notifications, and a log that suits the journal."""
+"""Notifications to systemd, and a log that suits its journal."""
 
 import logging
 import os
@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from systemd_watchdog.systemd_watchdog import WatchDog
+
+from rigd.recordings.listing import as_utf8
 
 BURST, QUIET_S = 10, 600
 SYSLOG_PRIORITIES = {logging.INFO: 6, logging.WARNING: 4, logging.ERROR: 3}
@@ -32,7 +34,7 @@ class Notifier:
     def status(self, text: str) -> None:
         if text != self._status:
             with suppress(OSError):
-                self._manager.status(" ".join(text.split()).encode(errors="replace").decode())
+                self._manager.status(as_utf8(" ".join(text.split())))
                 self._status = text
 
     def stopping(self) -> None:

@@ -92,13 +92,13 @@ class WriterThread:
 
     def _commit_oldest(self) -> None:
         waiting = list(self._backlog.copy())
-        self._mind_the_disk(waiting)
+        self._drop_pictures_if_disk_is_low(waiting)
         oldest = waiting[:BATCHES_A_COMMIT]
         self._writer.commit(oldest)
         for _ in oldest:
             self._backlog.popleft()
 
-    def _mind_the_disk(self, waiting: list[Batch]) -> None:
+    def _drop_pictures_if_disk_is_low(self, waiting: list[Batch]) -> None:
         space = disk_space(self._settings.path, self._settings.keep_free_mb)
         if space.is_low:
             for batch in waiting:

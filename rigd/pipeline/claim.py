@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from rigd import __version__
 from rigd.classifier.model import Model
 from rigd.errors import RigdError
+from rigd.recordings.listing import as_utf8
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.runs import Run
@@ -36,7 +37,7 @@ def claim(settings: Settings, wait_s: float = 30) -> Iterator[Database]:
 def new_run(source: str, settings: Settings, model: Model, started_us: int) -> Run:
     optics = settings.optics
     return Run(
-        source=source.encode(errors="backslashreplace").decode(),  # a path need not be UTF-8
+        source=as_utf8(source),
         settings=json.dumps(settings.model_dump(), default=str),
         model=model.name,
         version=__version__,

@@ -1,19 +1,18 @@
 """Image files of every kind, read as 8-bit grey."""
 
-import ctypes
-import functools
 import io
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import RLock
 
 import cv2
 import numpy as np
-import PIL._imaging
-import PIL.ExifTags
 import PIL.Image
 import PIL.ImageFile
+from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPage
 
 from rigd.errors import RigdError
 from rigd.recordings.bit_depth import Grey, to_8_bits
@@ -22,7 +21,7 @@ from rigd.records import MAX_PIXELS, Image
 MAX_FILE_BYTES = 8 * MAX_PIXELS + (1 << 20)  # uncompressed 16-bit colour with alpha
 TIFF_SUFFIXES = frozenset({".tif", ".tiff"})
 IMAGE_SUFFIXES = TIFF_SUFFIXES | {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm", ".webp"}
-_FORMATS = ("PNG", "JPEG", "BMP", "PPM", "TIFF", "WEBP")
+_FORMATS = ("PNG", "JPEG", "BMP", "PPM", "WEBP")
 
 
 class ImageError(RigdError):
@@ -41,7 +40,7 @@ def read_image(path: Path, bit_depth: int | None = None) -> Image:
 
 
 def decode_image(png: bytes) -> Image:
-    """A stored crop. For files from elsewhere, read_image checks more."""
+    """The pixels of a crop's PNG from the database. Users' files go through `read_image`."""
     pixels = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE) if png else None
     if pixels is None:
         raise ImageError("a stored crop is damaged: restore the database from a copy")
@@ -49,19 +48,43 @@ def decode_image(png: bytes) -> Image:
 
 
 def read_grey(path: Path) -> Grey:
+    """The picture in a file, as (rows, columns) of 8 or 16 bits. Raises ImageError."""
     with decoding(path):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ImageError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB an image")
         if not path.is_file():  # a pipe would never end
             raise EOFError
         with path.open("rb") as file:
+            if file.peek().startswith((b"II", b"MM")):
+                with TiffFile(file) as tiff:
+                    return read_tiff_page(tiff.pages.first, path)
             picture = PIL.Image.open(file, formats=_FORMATS)
             check_size(*picture.size, path)
-            plain = _plain_rows(picture, file)
-            return _decoded(picture, file) if plain is None else plain
+            uncompressed = _read_uncompressed(picture, file)
+            return _decode(picture, file) if uncompressed is None else uncompressed
 
 
-def _plain_rows(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader) -> Image | None:
+def read_tiff_page(page: TiffPage, name: object, lock: "RLock | None" = None) -> Grey:
+    """One page as (rows, columns) of grey, upright and with 0 for black. `lock` guards its file."""
+    check_size(page.imagewidth, page.imagelength * page.imagedepth, name)
+    values = page.asarray(squeeze=False, lock=lock, maxworkers=1)
+    values = np.dstack(list(values[:, 0])) if len(values) > 1 else values[0, 0]  # samples last
+    if page.colormap is not None and page.photometric == PHOTOMETRIC.PALETTE:
+        values = (page.colormap.T >> 8).astype(np.uint8)[values[..., 0]]
+    elif page.photometric == PHOTOMETRIC.MINISWHITE:
+        values = ~values
+    elif page.photometric == PHOTOMETRIC.SEPARATED:
+        values = ~values[..., :3] - np.minimum(~values[..., :3], values[..., 3:4])  # less black ink
+    is_luma = page.photometric == PHOTOMETRIC.YCBCR and page.compression != COMPRESSION.JPEG
+    is_grey = is_luma or values.shape[2] < 3
+    grey = values[..., 0] if is_grey else cv2.cvtColor(values, cv2.COLOR_RGB2GRAY)
+    turn = page.tags.valueof("Orientation", 1)  # 1 to 8, as TIFF 6.0 numbers them
+    grey = np.flip(grey.T if turn > 4 else grey, [(), (1,), (0, 1), (0,)][(turn - 1) % 4])
+    is_plain = grey.dtype in (np.uint8, np.uint16)
+    return np.ascontiguousarray(grey) if is_plain else _grey_of(PIL.Image.fromarray(grey))
+
+
+def _read_uncompressed(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader) -> Image | None:
     """Uncompressed 8-bit grey is read as it lies, ten times as fast as through a decoder."""
     width, height = picture.size
     match picture.mode, picture.tile:
@@ -71,8 +94,6 @@ def _plain_rows(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader) -> Im
             stride = stride or width
         case _:
             return None
-    if picture.format == "TIFF" and picture.getexif().get(PIL.ExifTags.Base.Orientation, 1) != 1:
-        return None
     rows = np.empty((height, stride), np.uint8)
     file.seek(offset)
     if file.readinto(rows.data) < rows.size:
@@ -80,7 +101,7 @@ def _plain_rows(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader) -> Im
     return np.ascontiguousarray(rows[::direction, :width])
 
 
-def _decoded(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader) -> Grey:
+def _decode(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader) -> Grey:
     is_deep_colour = picture.mode.startswith("RGB") and ";16" in str(picture.tile)
     if picture.format == "PNG":
         picture.verify()  # decoding alone skips the checksums; verifying spends the object
@@ -89,10 +110,11 @@ def _decoded(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader) -> Grey:
         file.seek(0)
         grey = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH)
         return np.asarray(grey, np.uint16)
-    return grey_of(picture)
+    return _grey_of(picture)
 
 
-def grey_of(picture: PIL.Image.Image) -> Grey:
+def _grey_of(picture: PIL.Image.Image) -> Grey:
+    """A picture of any mode as 8 or 16-bit grey. Floats up to 1 are shares of white."""
     if picture.mode not in ("I", "F") and not picture.mode.startswith("I;16"):
         return np.array(picture if picture.mode == "L" else picture.convert("L"))
     values = np.asarray(picture)
@@ -109,7 +131,8 @@ def check_size(width: int, height: int, name: object) -> None:
 @contextmanager
 def decoding(name: object) -> Iterator[None]:
     """Keep the decoders quiet, and turn whatever they raise into one line about `name`."""
-    _silence_decoders()
+    logging.getLogger("tifffile").disabled = True
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
         yield
@@ -124,10 +147,3 @@ def decoding(name: object) -> Iterator[None]:
 
 def _too_large(name: object) -> ImageError:
     return ImageError(f"{name} is over the limit of {MAX_PIXELS // 10**6} megapixels: crop it")
-
-
-@functools.cache
-def _silence_decoders() -> None:
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    # The libtiff inside Pillow prints each error that Pillow then raises.
-    ctypes.CDLL(PIL._imaging.__file__).TIFFSetErrorHandler(None)

@@ -1,4 +1,4 @@
-"""Crops as PNG, three times as fast as OpenCV writes them and as small."""
+"""The PNG writer for crops and frames, three times as fast as OpenCV writes them and as small."""
 
 import struct
 

@@ -24,7 +24,7 @@ FINGERPRINT_BLOCKS, FINGERPRINT_BLOCK_BYTES = 256, 1 << 18
 
 
 class Recording:
-    """Frames by position. One camera at a time may play it.
+    """Gives each frame, with its time, by position. One camera at a time may play it.
 
     Without times of its own it starts at `start_us`, else at the time in the name of its one
     file, else when its first file was last written. Its rate is `fps`, else a video's own, else
@@ -48,7 +48,7 @@ class Recording:
         self.fps = fps or self._source.fps or usual_fps
         self.readers = self._source.readers
         self.has_times = self._listing.times_us is not None
-        self._start_us = self._own_start_us(timezone) if start_us is None else start_us
+        self._start_us = self._default_start_us(timezone) if start_us is None else start_us
         self._bit_depth = bit_depth
 
     def time_us(self, index: int) -> int:
@@ -67,7 +67,7 @@ class Recording:
                 raise RigdError(f"{gone} has gone: put it back, and replay again") from error
             return UnreadableFrame(as_utf8(str(error)), self.time_us(index), dropped, file)
         if grey.dtype != np.uint8 and self._bit_depth is None:
-            self._bit_depth = bit_depth_of(list(self._deep_sample()) or [grey])
+            self._bit_depth = bit_depth_of(list(self._sample_16_bit_frames()) or [grey])
         return Frame(to_8_bits(grey, self._bit_depth), self.time_us(index), dropped, file)
 
     def close(self) -> None:
@@ -83,21 +83,21 @@ class Recording:
             digest.update(self._listing.times_us.astype("<i8").tobytes())
         blocks = -(-sizes // FINGERPRINT_BLOCK_BYTES)
         first_blocks = np.cumsum(blocks) - blocks
-        for block in _spaced(int(blocks.sum()), FINGERPRINT_BLOCKS):
+        for block in _evenly_spaced(int(blocks.sum()), FINGERPRINT_BLOCKS):
             index = np.searchsorted(first_blocks, block, "right") - 1
             with suppress(OSError), (self._folder / files[index]).open("rb") as file:
                 file.seek((block - first_blocks[index]) * FINGERPRINT_BLOCK_BYTES)
                 digest.update(file.read(FINGERPRINT_BLOCK_BYTES))
         return digest.hexdigest()
 
-    def _own_start_us(self, timezone: tzinfo) -> int:
+    def _default_start_us(self, timezone: tzinfo) -> int:
         if self._folder != self.path and (stamp_us := time_in_name(self.path.name, timezone)):
             return stamp_us
         return (self._folder / self._listing.names[0]).lstat().st_mtime_ns // 1000
 
-    def _deep_sample(self) -> Iterator[Grey]:
+    def _sample_16_bit_frames(self) -> Iterator[Grey]:
         """The same frames whichever was asked for, so that a resumed replay is scaled alike."""
-        for index in _spaced(self.frame_count, DEPTH_SAMPLE_FRAMES):
+        for index in _evenly_spaced(self.frame_count, DEPTH_SAMPLE_FRAMES):
             with suppress(ImageError):
                 if (grey := self._source.read(index)).dtype != np.uint8:
                     yield grey
@@ -118,7 +118,7 @@ def _open(path: Path, fps: float, timezone: tzinfo) -> tuple[Path, Listing, Sour
     return path.parent, Listing([path.name], None, {}), source
 
 
-def _spaced(count: int, at_most: int) -> list[int]:
+def _evenly_spaced(count: int, at_most: int) -> list[int]:
     """Up to `at_most` of range(count), evenly spaced."""
     return [int(index) for index in np.linspace(0, count - 1, min(count, at_most)).round()]
 

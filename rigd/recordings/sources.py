@@ -24,10 +24,10 @@ class Source(Protocol):
     readers: int  # how many threads read ahead
 
     def read(self, index: int) -> Grey:
-        """Raises ImageError, which names the file or page."""
+        """The picture at this position. Raises ImageError, which names the file or page."""
 
     def close(self) -> None:
-        """Let go of the file until the next read."""
+        """Close the file. The next read opens it again."""
 
 
 class ImageFiles:

@@ -1,88 +1,54 @@
-"""The pages of a multi-page TIFF."""
+"""The pages of a multi-page TIFF, read by tifffile."""
 
-import mmap
-import re
-import struct
+import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
 
-import PIL.Image
+from tifffile import TiffFile
 
-from rigd.errors import RigdError
 from rigd.recordings.bit_depth import Grey
-from rigd.recordings.images import ImageError, check_size, decoding, grey_of
+from rigd.recordings.images import ImageError, check_size, decoding, read_tiff_page
 
-MAP_NORESERVE = 0x4000  # or a file larger than memory could not be mapped
-DESCRIPTION_TAG = 270
+MOST_PAGES = 2_000_000
+SMALLEST_PAGE_BYTES = 64
 
 
 class TiffPages:
-    """To reach a page, libtiff walks through all the others. So each is opened as the first."""
+    """A stack of frames. If the file is cut short, one unreadable frame stands for the rest."""
 
     fps: float | None = None
     readers = 2
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        with decoding(path), PIL.Image.open(path, formats=["TIFF"]) as tiff:
-            check_size(*tiff.size, path)
-            stated = re.match(r"ImageJ=.*\nimages=(\d+)", str(tiff.getexif().get(DESCRIPTION_TAG)))
-            with _PrivateView.of(path) as view:
-                self._offsets = view.page_offsets()
-        self.count = len(self._offsets)
-        if stated and int(stated[1]) > self.count == 1:
-            raise RigdError(f"{path} is ImageJ's own kind of stack: save it as an image sequence")
+        self._path, self._lock = path, threading.RLock()
+        self._tiff: TiffFile | None = None
+        with decoding(path), TiffFile(path) as tiff:
+            check_size(tiff.pages.first.imagewidth, tiff.pages.first.imagelength, path)
+            with suppress(IndexError):  # len() never returns from a long loop of pages
+                tiff.pages.get(min(MOST_PAGES, tiff.filehandle.size // SMALLEST_PAGE_BYTES))
+                raise ImageError(f"{path} is damaged, or has over {MOST_PAGES} pages: split it")
+            tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+            is_cut = tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize)
+            self.count = len(tiff.pages) + is_cut
+            if (tiff.imagej_metadata or {}).get("images", 1) > self.count == 1:
+                raise ImageError(f"{path} is ImageJ's own kind of stack: save an image sequence")
 
     def read(self, index: int) -> Grey:
         name = f"page {index + 1} of {self._path}"
-        with decoding(name), _PrivateView.of(self._path) as view:
-            view.start_at(self._offsets[index])
-            page = PIL.Image.open(view, formats=["TIFF"])  # type: ignore[arg-type]
-            check_size(*page.size, name)
-            return grey_of(page)
+        with decoding(name):
+            with self._lock:  # threads share the file, and only decompress side by side
+                self._tiff = self._tiff or TiffFile(self._path)
+                page = self._tiff.pages.get(index).aspage()
+            return read_tiff_page(page, name, self._lock)
 
     def close(self) -> None:
-        pass
+        if self._tiff:
+            self._tiff.close()
+        self._tiff = None
 
 
 def is_stack(path: Path) -> bool:
-    """Whether the file has a second page that is no mere thumbnail."""
-    with suppress(ImageError), decoding(path), PIL.Image.open(path, formats=["TIFF"]) as tiff:
-        size = tiff.size
-        tiff.seek(1)
-        return tiff.size == size
+    """Whether the file is a TIFF with a second page as large as its first."""
+    with suppress(ImageError), decoding(path), TiffFile(path) as tiff:
+        return tiff.pages[1].shape == tiff.pages[0].shape
     return False
-
-
-class _PrivateView(mmap.mmap):
-    """A TIFF file in memory. What is written to it never reaches the disk."""
-
-    @classmethod
-    def of(cls, path: Path) -> Self:
-        with path.open("rb") as file:
-            return cls(file.fileno(), 0, mmap.MAP_PRIVATE | MAP_NORESERVE)
-
-    def getvalue(self) -> Self:
-        """Pillow asks for this, and would otherwise read the whole file for every page."""
-        return self
-
-    def page_offsets(self) -> list[int]:
-        """Where the chain of pages is cut, the last offset leads to an unreadable one."""
-        pointer, tag_count, tag_bytes = self._layout()
-        offsets: dict[int, None] = {}
-        at = pointer.size
-        with suppress(struct.error, OverflowError):
-            while (offset := pointer.unpack_from(self, at)[0]) and offset not in offsets:
-                offsets[offset] = None
-                at = offset + tag_count.size + tag_bytes * tag_count.unpack_from(self, offset)[0]
-        return list(offsets)
-
-    def start_at(self, offset: int) -> None:
-        pointer, _, _ = self._layout()
-        pointer.pack_into(self, pointer.size, offset)
-
-    def _layout(self) -> tuple[struct.Struct, struct.Struct, int]:
-        order = "<" if self[:2] == b"II" else ">"
-        pointer, tag_count, tag_bytes = ("Q", "Q", 20) if b"+" in self[2:4] else ("I", "H", 12)
-        return struct.Struct(order + pointer), struct.Struct(order + tag_count), tag_bytes

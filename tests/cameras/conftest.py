@@ -1,4 +1,3 @@
-import time
 from contextlib import ExitStack
 
 import pytest
@@ -33,15 +32,3 @@ def make_device(tmp_path, pictures, require, monkeypatch):
         return device
 
     return make_device
-
-
-@pytest.fixture(scope="session")
-def grab():
-    def grab(camera, count):
-        frames, deadline_s = [], time.monotonic() + 20
-        while len(frames) < count:
-            assert time.monotonic() < deadline_s, f"only {len(frames)} frames came"
-            frames += filter(None, [camera.read(0.2)])
-        return frames
-
-    return grab

@@ -10,6 +10,7 @@ import tifffile
 from rigd.cameras.protocol import EndOfRecording
 from rigd.cameras.replay import ReplayCamera
 from rigd.errors import RigdError
+from rigd.recordings.images import read_image
 from rigd.recordings.recording import Recording
 from rigd.records import UnreadableFrame
 from rigd.times import parse_time
@@ -85,6 +86,35 @@ def test_every_layout_of_tiff_plays_and_is_left_as_it_was(tmp_path, pictures, nu
     before = path.read_bytes()
     assert numbers(play(path)) == list(range(6))
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [
+        *((mode, {}) for mode in ("1", "LA", "P", "RGB", "RGBA", "CMYK", "I", "F")),
+        *(("L", {"compression": name}) for name in ("packbits", "tiff_adobe_deflate", "jpeg")),
+        *(("L", {"tiffinfo": {274: orientation}}) for orientation in range(2, 9)),
+        ("RGB", {"compression": "jpeg"}),
+        ("L", {"tiffinfo": {262: 0}}),  # 0 is white
+    ],
+)
+def test_tiff_of_any_mode_reads_as_pillow_reads_it(tmp_path, pictures, mode, options):
+    page = PIL.Image.fromarray(pictures[0]).convert(mode)
+    page.save(tmp_path / "one.tif", **options)
+    page.save(tmp_path / "two.tif", save_all=True, append_images=[page], **options)
+    with (tmp_path / "one.tif").open("rb") as file:
+        expected = np.array(PIL.Image.open(file).convert("L"))
+    assert np.array_equal(read_image(tmp_path / "one.tif"), expected)
+    assert np.array_equal(play(tmp_path / "two.tif")[0].pixels, expected)
+
+
+def test_pages_that_lead_in_a_circle_are_refused(tmp_path):
+    tifffile.imwrite(path := tmp_path / "a.tif", np.zeros((150, 8, 8), np.uint8))
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tiff.filehandle.seek(tiff.pages.next_page_offset)
+        tiff.filehandle.write(tiff.pages.first.offset.to_bytes(4, "little"))
+    with pytest.raises(RigdError, match="damaged"):
+        Recording(path)
 
 
 def test_a_stack_with_one_directory_is_not_taken_for_one_frame(tmp_path, pictures):

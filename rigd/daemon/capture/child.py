@@ -15,7 +15,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from rigd.cameras.connect import open_camera
-from rigd.cameras.protocol import Camera, EndOfRecording
+from rigd.cameras.protocol import Camera, EndOfRecording, frames_wait
 from rigd.daemon.capture.frame_buffer import FrameBuffer
 from rigd.daemon.capture.messages import PACKET_BYTES, Captured, Closed, Message, Opened, Waiting
 from rigd.errors import RigdError
@@ -34,16 +34,16 @@ class _Capture:
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, self._stop)
-        failure = None
+        failure: str | None = "the capture process was stopped"
         with ExitStack() as opened:
             try:
-                is_done = self._ledger(opened)
+                is_done = self._stored_files(opened)
                 camera = opened.enter_context(closing(open_camera(self._settings.camera, is_done)))
                 self._send(Opened(camera.description))
                 while not self._stopping:
-                    self._pass_on_one(camera)
+                    self._send_next_frame(camera)
             except EndOfRecording:
-                pass
+                failure = None
             except RigdError as error:
                 failure = str(error)
             except Exception as error:  # noqa: BLE001 - a traceback at every retry would flood the log
@@ -53,8 +53,8 @@ class _Capture:
     def _stop(self, *_: object) -> None:
         self._stopping = True
 
-    def _ledger(self, opened: ExitStack) -> Callable[[str], bool]:
-        """Says which of a watched folder's files are in the database already."""
+    def _stored_files(self, opened: ExitStack) -> Callable[[str], bool]:
+        """A function that tells whether a `Frame.file` is in the database already."""
         if (folder := self._settings.camera.watched_folder) is None:
             return lambda name: False
         from rigd.store.database import Database
@@ -63,7 +63,7 @@ class _Capture:
         database = opened.enter_context(Database(self._settings.store.path).held_open())
         return lambda name: is_file_done(database, folder, name)
 
-    def _pass_on_one(self, camera: Camera) -> None:
+    def _send_next_frame(self, camera: Camera) -> None:
         frame = camera.read(READ_TIMEOUT_S)
         if frame is None:
             self._send(Waiting())
@@ -73,12 +73,12 @@ class _Capture:
             self._send(replace(frame, dropped_before=self._dropped))
         else:
             while (slot := self._buffer.put(frame.pixels)) is None:
-                if self._settings.camera.kind != "folder":
+                if not frames_wait(self._settings.camera):
                     self._dropped += 1
                     return
                 if self._stopping:
                     return
-                time.sleep(0.01)  # a file can wait its turn
+                time.sleep(0.01)
             self._send(Captured(slot, frame.time_us, self._dropped, frame.file))
         self._dropped = 0
 

@@ -1,4 +1,4 @@
-"""Frames for a command that someone is watching: as the daemon gets them, but with no retries."""
+"""Frames for `rigd check` and `rigd record`: through a capture process, but with no retries."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from rigd.cameras.protocol import CameraError
 from rigd.daemon.capture.link import longest_silence_s
 from rigd.daemon.capture.messages import Closed, Opened, Waiting
-from rigd.daemon.capture.process import CaptureProcess, News
+from rigd.daemon.capture.process import CaptureProcess, Received
 from rigd.records import Frame, UnreadableFrame
 from rigd.settings import Settings
 
@@ -28,24 +28,24 @@ class Grab:
     def frames(
         self, stopped: Callable[[], bool] = lambda: False
     ) -> Iterator[Frame | UnreadableFrame]:
-        """Until `stopped()` or a recording's end. Raises CameraError."""
+        """Yield frames until `stopped()` or a recording's end. Raises CameraError."""
         silent = "the camera sends no frames: check its cable, and its link's MTU and firewall"
         while isinstance(
-            news := self._next(self._silence_s, silent, stopped), Frame | UnreadableFrame
+            message := self._next(self._silence_s, silent, stopped), Frame | UnreadableFrame
         ):
-            yield news
+            yield message
 
     def close(self) -> None:
         self._process.close()
 
-    def _next(self, within_s: float, complaint: str, stopped: Callable[[], bool]) -> News | None:
+    def _next(self, within_s: float, failure: str, stopped: Callable[[], bool]) -> Received | None:
         deadline_s = time.monotonic() + within_s
         while not stopped():
-            news = self._process.receive(0.1)
-            if isinstance(news, Closed) and news.failure:
-                raise CameraError(news.failure)
-            if news is not None and not isinstance(news, Waiting):
-                return news
+            message = self._process.receive(0.1)
+            if isinstance(message, Closed) and message.failure:
+                raise CameraError(message.failure)
+            if message is not None and not isinstance(message, Waiting):
+                return message
             if time.monotonic() > deadline_s:
-                raise CameraError(complaint)
+                raise CameraError(failure)
         return None

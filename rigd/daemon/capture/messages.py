@@ -24,7 +24,7 @@ class Waiting(NamedTuple):
 
 
 class Closed(NamedTuple):
-    failure: str | None  # None after a recording's end, or when asked to stop
+    failure: str | None  # None after a recording's end
     dropped: int  # since the last frame that was passed on
 
 

@@ -1,4 +1,4 @@
-"""The daemon's hold on one capture process."""
+"""Starting a capture process, receiving its messages and stopping it."""
 
 import os
 import pickle
@@ -13,9 +13,9 @@ from rigd.daemon.capture.messages import PACKET_BYTES, Captured, Closed, Message
 from rigd.records import Frame, UnreadableFrame
 from rigd.settings import Settings
 
-PATIENCE_S = 0.5  # for the camera to be closed in good order
+CLOSE_TIMEOUT_S = 0.5  # for the camera to be closed in good order
 
-News = Opened | Frame | UnreadableFrame | Waiting | Closed
+Received = Opened | Frame | UnreadableFrame | Waiting | Closed
 
 
 class CaptureProcess:
@@ -38,7 +38,8 @@ class CaptureProcess:
             )
             self._opened = opened.pop_all()
 
-    def receive(self, timeout_s: float) -> News | None:
+    def receive(self, timeout_s: float) -> Received | None:
+        """The next message, with a frame's pixels copied out; None if none came in time."""
         if timeout_s != self._channel.gettimeout():
             self._channel.settimeout(timeout_s)
         try:
@@ -48,7 +49,7 @@ class CaptureProcess:
         except ConnectionResetError:
             packet = b""
         if not packet:
-            return Closed(self._cause_of_death(), 0)
+            return Closed(self._exit_reason(), 0)
         message: Message = pickle.loads(packet)
         if isinstance(message, Captured):
             return Frame(self._buffer.take(message.slot), *message[1:])
@@ -60,14 +61,14 @@ class CaptureProcess:
     def close(self) -> None:
         self._process.terminate()
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(PATIENCE_S)
+            self._process.wait(CLOSE_TIMEOUT_S)
         self._process.kill()
         with suppress(subprocess.TimeoutExpired):  # stuck in the kernel: it goes when it can
-            self._process.wait(PATIENCE_S)
+            self._process.wait(CLOSE_TIMEOUT_S)
         self._opened.close()
 
-    def _cause_of_death(self) -> str:
+    def _exit_reason(self) -> str:
         with suppress(subprocess.TimeoutExpired):
-            if (status := self._process.wait(PATIENCE_S)) < 0:
+            if (status := self._process.wait(CLOSE_TIMEOUT_S)) < 0:
                 return f"the capture process died: {signal.strsignal(-status)}"
         return "the capture process ended unexpectedly"

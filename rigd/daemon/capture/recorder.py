@@ -1,22 +1,21 @@
 """`rigd record`: a camera's frames, saved as a recording."""
 
-import csv
 import logging
 import signal
 import threading
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rigd.cameras.protocol import frames_wait
 from rigd.daemon.capture.grab import Grab
 from rigd.errors import RigdError
-from rigd.recordings.listing import INDEX_COLUMNS, INDEX_NAME
-from rigd.recordings.png import encode_png
+from rigd.recordings.writer import save_frame
 from rigd.records import Frame, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.disk import disk_space
-from rigd.times import format_time, to_datetime
+from rigd.times import to_datetime
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +30,8 @@ class Recorded:
 
 
 def record(folder: Path, settings: Settings, frames: int | None, seconds: float | None) -> Recorded:
-    """Until `frames` are saved, the camera has run for `seconds`, or SIGINT or SIGTERM comes."""
-    if settings.camera.watched_folder:
+    """Save frames until there are `frames`, `seconds` have passed, or SIGINT or SIGTERM comes."""
+    if frames_wait(settings.camera):
         raise RigdError(f"{settings.camera.path} is a recording already: copy or replay it")
     if folder.exists() and any(folder.iterdir()):
         raise RigdError(f"{folder} is not empty: name a new folder")
@@ -60,19 +59,14 @@ def _save(
     keep_free_mb: int | None,
     recorded: Recorded,
 ) -> None:
-    """A file takes its name only when whole, and the name holds its time: a kill loses nothing."""
-    partial, noted = folder / ".partial", 0
-    with (folder / INDEX_NAME).open("x", buffering=1, newline="") as index:
-        rows = csv.writer(index, lineterminator="\n")
-        rows.writerow(INDEX_COLUMNS)
-        for frame in frames:
-            recorded.dropped += frame.dropped_before + isinstance(frame, UnreadableFrame)
-            if isinstance(frame, UnreadableFrame):
-                continue
-            if disk_space(partial, keep_free_mb).is_low:
-                raise RigdError(f"the disk of {folder} is nearly full: make room, or use another")
-            name = f"{recorded.saved:08d}_{to_datetime(frame.time_us):%Y%m%dT%H%M%S.%f}.png"
-            partial.write_bytes(encode_png(frame.pixels))
-            partial.rename(folder / name)
-            rows.writerow([name, format_time(frame.time_us), recorded.dropped - noted])
-            recorded.saved, noted = recorded.saved + 1, recorded.dropped
+    """Each name holds its frame's time, so that a torn `frames.csv` loses nothing."""
+    listed_drops = 0
+    for frame in frames:
+        recorded.dropped += frame.dropped_before + isinstance(frame, UnreadableFrame)
+        if isinstance(frame, UnreadableFrame):
+            continue
+        name = f"{recorded.saved:08d}_{to_datetime(frame.time_us):%Y%m%dT%H%M%S.%f}.png"
+        if disk_space(folder / name, keep_free_mb).is_low:
+            raise RigdError(f"the disk of {folder} is nearly full: make room, or use another")
+        save_frame(folder / name, replace(frame, dropped_before=recorded.dropped - listed_drops))
+        recorded.saved, listed_drops = recorded.saved + 1, recorded.dropped

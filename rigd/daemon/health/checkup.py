@@ -1,6 +1,5 @@
 """What `rigd check` finds: whether the daemon could work with these settings. It stores nothing."""
 
-import heapq
 import multiprocessing
 import os
 from collections.abc import Iterator, Sequence
@@ -13,11 +12,13 @@ import cv2
 import numpy as np
 
 from rigd.cameras.connect import list_cameras
+from rigd.cameras.folder_files import newest_images
+from rigd.cameras.protocol import frames_wait
 from rigd.classifier.model import load_model
 from rigd.daemon.capture.grab import OPENING_S, Grab
 from rigd.daemon.health.status import Health, read_health, read_preview
 from rigd.errors import RigdError
-from rigd.recordings.images import is_image, read_image
+from rigd.recordings.images import read_image
 from rigd.records import Frame, Image
 from rigd.settings import Settings
 from rigd.store.database import Database
@@ -73,8 +74,8 @@ def _camera(settings: Settings) -> Iterator[Finding]:
     if health := _running_daemon(settings.store.path):
         yield from _through_daemon(settings, health)
         return
-    if settings.camera.kind == "folder" and settings.camera.path:
-        yield from _newest_files(settings.camera.path, settings)
+    if frames_wait(settings.camera) and settings.camera.path:
+        yield from _waiting_frames(settings.camera.path, settings)
         return
     for name in _plugged_in(settings):
         yield Finding("found", "ok", name)
@@ -130,20 +131,17 @@ def _through_daemon(settings: Settings, health: Health) -> Iterator[Finding]:
         yield judge_view([pixels], settings.vision.masks_px)
 
 
-def _newest_files(folder: Path, settings: Settings) -> Iterator[Finding]:
-    with os.scandir(folder) as entries:
-        images = (entry for entry in entries if is_image(entry.name) and entry.is_file())
-        newest = heapq.nlargest(GRAB_AT_MOST, images, lambda entry: entry.stat().st_mtime)
-    if not newest:
+def _waiting_frames(folder: Path, settings: Settings) -> Iterator[Finding]:
+    if not (newest := newest_images(folder, GRAB_AT_MOST)):
         yield Finding(
             "camera", "warning", f"no images in {folder} yet: start the camera's software"
         )
         return
     yield Finding("camera", "ok", f"watched folder {folder}, whose newest is {newest[0].name}")
     pictures, failures = [], []
-    for entry in newest:
+    for path in newest:
         try:
-            pictures.append(read_image(Path(entry), settings.camera.bit_depth))
+            pictures.append(read_image(path, settings.camera.bit_depth))
         except RigdError as error:
             failures.append(str(error))
     if failures:
