@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.figures import Figure, report
 from benchmarks.scoring import overlap, sightings_with_truth
-from rigd.classes import GRAUPEL
+from rigd.classes import LABELS
 from rigd.classifier.model import load_model
 from rigd.classifier.recipe import Recipe
 from rigd.learning.examples import read_examples
@@ -52,7 +52,7 @@ CHANGES = {
 
 def shipped_score(folder):
     examples = read_examples(folder, PIXEL_MM)
-    return full_score(examples, examples.judged_by(load_model()))
+    return full_score(examples, examples.chances_by(load_model()))
 
 
 def trained_score(folder):
@@ -70,8 +70,8 @@ def replayed_score(real_data):
     names = sorted(file.name for file in (real_data / "frames").glob("*.png"))
     with (real_data / "frames-truth.csv").open() as file:
         truths = list(csv.DictReader(file))
-    is_graupel = np.array([truth["label"] == GRAUPEL for truth in truths])
-    said = ~is_graupel
+    classes = np.array([LABELS.index(truth["label"]) for truth in truths])
+    said = 1 - classes
     for index, truth in enumerate(truths):
         box = Box(*(int(truth[name]) for name in Box._fields))
         near = [
@@ -79,8 +79,8 @@ def replayed_score(real_data):
         ]
         shared, label = max(near, default=(0, None))
         if shared:
-            said[index] = label == GRAUPEL
-    return score(is_graupel, said.astype(float), np.arange(len(truths)) // 14)
+            said[index] = LABELS.index(label)
+    return score(classes, np.eye(len(LABELS))[said], np.arange(len(truths)) // 14)
 
 
 def changed_shares(folder):
@@ -89,7 +89,7 @@ def changed_shares(folder):
 
     def labels(change):
         cutouts = [isolate(np.ascontiguousarray(change(image))).cutout for image in images]
-        return np.array([label for label, _ in model.classify(cutouts, PIXEL_MM)])
+        return np.array([label for label, *_ in model.classify(cutouts, PIXEL_MM)])
 
     before = labels(lambda image: image)
     return {name: np.mean(labels(change) != before) for name, change in CHANGES.items()}
@@ -98,8 +98,8 @@ def changed_shares(folder):
 def reliability(folder):
     """For each band of confidence: its crops, their mean confidence, and the share right."""
     examples = read_examples(folder, PIXEL_MM)
-    chances = examples.judged_by(load_model())
-    confidence, right = np.maximum(chances, 1 - chances), (chances > 0.5) == examples.is_graupel
+    chances = examples.chances_by(load_model())
+    confidence, right = chances.max(axis=1), chances.argmax(axis=1) == examples.truth
     band = np.digitize(confidence, CONFIDENCE_BANDS[1:-1])
     return [
         (rows.sum(), confidence[rows].mean(), right[rows].mean())

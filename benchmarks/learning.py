@@ -82,7 +82,7 @@ def frame_costs(folder: Path) -> Iterator[Figure]:
     costs = {}
     for name in DESCRIPTORS:
         recipe = Recipe((name,), learn_metric=False, k=25)
-        model = fit(examples.described([name], 0.1), examples.is_graupel, recipe, 0.1)
+        model = fit(examples.described([name], 0.1), examples.truth, recipe, 0.1)
         costs[name] = milliseconds(model)
     slowest = max(costs, key=costs.__getitem__)
     yield Figure(

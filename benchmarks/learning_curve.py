@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.figures import Figure, report
+from rigd.classes import LABELS
 from rigd.classifier.fitting import fit, splits
 from rigd.classifier.model import load_model
 from rigd.classifier.recipe import Recipe
@@ -21,11 +22,11 @@ LABEL_COUNTS = (25, 50, 100, 200)
 REPEATS = 20
 
 
-def sample(rows, is_graupel, count, rng):
+def sample(rows, truth, count, rng):
     """Drawn again until `rigd train` would accept it."""
     while True:
         drawn = rng.permutation(rows)[:count]
-        if np.bincount(is_graupel[drawn], minlength=2).min() >= FEWEST_PER_CLASS:
+        if np.bincount(truth[drawn], minlength=2).min() >= FEWEST_PER_CLASS:
             return drawn
 
 
@@ -34,15 +35,15 @@ def measure() -> Iterator[Figure]:
         yield Figure("Learning curve", "skipped: RIGD_REAL_DATA is not set")
         return
     examples = read_examples(Path(os.environ["RIGD_REAL_DATA"], "particles"), 0.1)
-    recipe, truth, folds = Recipe(), examples.is_graupel, folds_of(examples)
+    recipe, truth, folds = Recipe(), examples.truth, folds_of(examples)
     vectors, rng = examples.described(recipe.descriptors, 0.1), np.random.default_rng(0)
 
     def held_out(count):
-        chances = np.empty(len(truth))
+        chances = np.empty((len(truth), len(LABELS)))
         for train, test in splits(folds, truth):
             rows = sample(train, truth, count, rng)
             model = fit(vectors[rows], truth[rows], recipe, 0.1, folds[rows])
-            chances[test] = model.graupel_probability(vectors[test])
+            chances[test] = model.chances(vectors[test])
         return chances
 
     def figure(work, trials):
@@ -51,7 +52,7 @@ def measure() -> Iterator[Figure]:
         plain, balanced = (f"{column.mean():.1f} ± {column.std():.1f}%" for column in found.T)
         return Figure(work, f"accuracy {plain}, balanced {balanced}")
 
-    yield figure("Real crops, shipped model", [examples.judged_by(load_model())])
+    yield figure("Real crops, shipped model", [examples.chances_by(load_model())])
     for count in LABEL_COUNTS:
         yield figure(f"Real crops, {count} labels", [held_out(count) for _ in range(REPEATS)])
 

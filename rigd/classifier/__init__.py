@@ -1,1 +1,1 @@
-"""Fit, score, save, load and apply models that tell snowflakes from graupel."""
+"""Fit, save, load and apply the models that label a particle's picture."""

@@ -1,69 +1,61 @@
 """The k nearest neighbours vote, with each class given an equal say."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.compiled import compiled
 from rigd.features.table import Vectors
+from rigd.records import Floats, Integers
 
-Truth = NDArray[np.bool_]  # True for graupel
-Scores = NDArray[np.float64]  # one a particle
-Distances = NDArray[np.float32]  # a row a query, a column an example
-
-DISTANCES_AT_ONCE = 1 << 19  # few enough to stay in the processor's cache
+QUERIES_AT_ONCE = 4096  # bounds the memory that their neighbours take
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
-    points: NDArray[np.float32]
-    is_graupel: Truth
+    points: NDArray[np.float32]  # examples × axes
+    classes: Integers  # of each example, numbered from 0 without a gap
     k: int
 
-    def log_odds(self, queries: Vectors) -> Scores:
-        """Of graupel, for each query."""
-        step = max(16, DISTANCES_AT_ONCE // len(self.points))
-        parts = (queries[start : start + step] for start in range(0, len(queries), step))
-        return np.concatenate([vote(self.distances(p), self.is_graupel, self.k) for p in parts])
+    def scores(self, queries: Vectors) -> Floats:
+        """Log likelihoods, queries × classes, before calibration."""
+        return np.asarray(self.scores_by_k(queries, [self.k])[0])
 
-    def distances(self, queries: Vectors) -> Distances:
-        """Squared Euclidean distances, less each query's own square, which changes no order."""
-        extended = np.ones((len(queries), len(self._terms)), np.float32)
-        extended[:, :-1] = queries
-        return extended @ self._terms
+    def scores_by_k(self, queries: Vectors, ks: list[int]) -> Floats:
+        """The scores for several k up to this one's, from one search: ks × queries × classes."""
+        search, copies = self._search
+        votes = []
+        for start in range(0, len(queries), QUERIES_AT_ONCE):
+            rows = search.kneighbors(queries[start : start + QUERIES_AT_ONCE], None, False)
+            voters = copies.sum(axis=1)[rows]
+            nearer = voters.cumsum(axis=1) - voters
+            votes.append([np.einsum("qn,qnc->qc", nearer < k, copies[rows]) for k in ks])
+        return vote_scores(np.concatenate(votes, axis=1), self.classes)
 
     @cached_property
-    def _terms(self) -> NDArray[np.float32]:
-        return np.vstack([-2 * self.points.T, np.square(self.points).sum(axis=1)]).copy("C")
+    def _search(self) -> tuple[Any, Floats]:
+        """scikit-learn's search over the distinct points, and each one's examples by class.
+
+        Copies of a point vote together, so the order of the examples does not matter.
+        The search is a KD-tree up to 15 axes.
+        """
+        from sklearn.neighbors import NearestNeighbors  # a second that only a kNN need spend
+
+        distinct, which = np.unique(self.points, axis=0, return_inverse=True)
+        copies = np.zeros((len(distinct), self.classes.max() + 1))
+        np.add.at(copies, (which, self.classes), 1)
+        search = NearestNeighbors(n_neighbors=min(self.k, len(distinct)))
+        return search.fit(distinct.astype(np.float64)), copies
 
 
-def vote(distances: Distances, is_graupel: Truth, k: int) -> Scores:
-    """Log odds of graupel among each row's k nearest.
+def vote_scores(votes: NDArray[Any], classes: Integers) -> Floats:
+    """Log likelihoods from the votes for each class (last axis) among examples of `classes`.
 
-    All that tie for the last place vote, so the order of the examples does not matter. A vote
-    weighs less the commoner its class, and each class starts with half a vote.
+    A vote weighs less the commoner its class, and no class starts from nothing.
 
-    >>> np.exp(vote(np.float32([[1, 2, 3, 4]]), np.array([True, True, False, False]), k=3))
-    array([1.66666667])
+    >>> np.exp(vote_scores(np.array([2, 1]), np.array([0, 0, 1, 1])))
+    array([5., 3.])
     """
-    reach = np.partition(distances, k - 1, axis=1)[:, k - 1].copy()
-    return _log_odds_within(np.ascontiguousarray(distances), reach, is_graupel)
-
-
-@compiled
-def _log_odds_within(distances: Distances, reach: Distances, is_graupel: Truth) -> Scores:
-    queries, examples = distances.shape
-    graupel_share = is_graupel.sum() / examples
-    log_odds = np.empty(queries)
-    for query in range(queries):
-        voters = graupel = np.int32(0)
-        for example in range(examples):
-            votes = distances[query, example] <= reach[query]
-            voters = np.int32(voters + votes)
-            graupel = np.int32(graupel + (votes & is_graupel[example]))
-        for_snowflake = (voters - graupel) / (1 - graupel_share) + 1
-        log_odds[query] = math.log((graupel / graupel_share + 1) / for_snowflake)
-    return log_odds
+    return np.asarray(np.log1p(votes / (np.bincount(classes) / len(classes))))

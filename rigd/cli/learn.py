@@ -128,7 +128,7 @@ def evaluate(
         examples = replace(examples, items=fair)
     elif hard := sum(not item.is_random for item in fair):
         note(f"{hard} of these were picked as hard cases: a fair score needs the random queue.")
-    chances = examples.judged_by(chosen, progress)
+    chances = examples.chances_by(chosen, progress)
     seen = int(examples.seen_by(chosen).sum())
     about = {"model": chosen.name, "seen_in_training": seen}
     print_score(full_score(examples, chances) | about, output_format)
@@ -169,14 +169,14 @@ def classify(
     output_format: FormatOption = Format.TABLE,
 ) -> None:
     """Label and size the particle in each image."""
-    from rigd.learning.classify import Verdict, classify_files
+    from rigd.learning.classify import ClassifiedFile, classify_files
     from rigd.learning.folders import images_at
 
     settings = settings_from(config)
     files, chosen = images_at(paths), _model(model, settings)
-    verdicts = classify_files(progress(files, "Classifying"), chosen, _pixel_mm(pixel_mm, settings))
-    if rows := [verdict._asdict() for verdict in verdicts]:
-        print_rows(rows, Verdict._fields, output_format)
+    found = classify_files(progress(files, "Classifying"), chosen, _pixel_mm(pixel_mm, settings))
+    if rows := [row._asdict() for row in found]:
+        print_rows(rows, ClassifiedFile._fields, output_format)
     if len(rows) < len(files):
         raise typer.Exit(1)
 

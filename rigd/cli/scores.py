@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rigd.classes import LABELS
-from rigd.classifier.neighbours import Scores
 from rigd.cli.options import Format
 from rigd.cli.output import note, print_record, print_rows
 from rigd.learning.examples import Examples
 from rigd.learning.scores import SKILLS, Score
+from rigd.records import Floats
 
 if TYPE_CHECKING:
     from rigd.learning.training import Contest
@@ -75,7 +75,7 @@ def print_comparison(examples: Examples, rows: list[Score], output_format: Forma
     show("After PCA", "pca", ("pca", "length", *SKILLS[:2]))
 
 
-def show_mistakes(examples: Examples, chances: Scores, path: Path) -> None:
+def show_mistakes(examples: Examples, chances: Floats, path: Path) -> None:
     from rigd.learning.mistakes import mistakes, write_sheet
 
     if not (shown := mistakes(examples, chances)):

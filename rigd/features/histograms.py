@@ -14,18 +14,9 @@ VARIANCE_BINS = 16
 _BINS_PER_LOG = VARIANCE_BINS / math.log(1 + 128**2)  # no 8-bit variance reaches 128²
 
 
-@compiled
 def grey_shares(image: Image, shift: int) -> Vector:
     """The share of the pixels at each grey level, with 2 ** shift levels to a bin."""
-    counts = np.zeros((4, 256 >> shift), np.int32)
-    pixels = image.ravel()
-    for index in range(pixels.size):
-        counts[index & 3, pixels[index] >> shift] += 1  # four tallies, so that none is waited for
-    shares = np.empty(256 >> shift)
-    for level in range(shares.size):
-        total = counts[0, level] + counts[1, level] + counts[2, level] + counts[3, level]
-        shares[level] = total / pixels.size
-    return shares
+    return np.bincount(image.ravel() >> shift, minlength=256 >> shift) / image.size
 
 
 def shares_by_variance(

@@ -50,16 +50,19 @@ _WISP = (0.6, 0.5, 1.0, 0.5, 1.0, 0.2, 0.4, 1.0, 0.7, 1.0, 1.0, 0.5, 0.3)  # as 
 
 def outline(cutout: Cutout) -> NDArray[np.float32]:
     """One value for each of FLOORS."""
-    measures = np.array(_measures(cutout.light, cutout.mask))
+    pixel_count, brightness = count_and_median(*cutout)
+    detail = smoothed(cutout.light, brightness)
+    measures = np.array(_measures(cutout.light, detail, pixel_count, brightness))
     return np.asarray(np.log(np.maximum(measures, 0) + _FLOORS), np.float32)
 
 
 @compiled
-def _measures(light: Image, mask: Image) -> tuple[float, ...]:
-    pixel_count, brightness = count_and_median(light, mask)
+def _measures(
+    light: Image, detail: Plane, pixel_count: int, brightness: float
+) -> tuple[float, ...]:
     radius_px = math.sqrt(pixel_count / math.pi)
     step_px = max(_BODY_BLUR * radius_px, 0.5)
-    body, detail = body_of(light, brightness, step_px), smoothed(light, brightness)
+    body = body_of(light, brightness, step_px)
     coarse, fine = trace(body, _BODY_LEVEL), trace(detail, _DETAIL_LEVEL)
     body_area, _, _ = area_and_centre(coarse)
     fine_area, x, y = area_and_centre(fine)

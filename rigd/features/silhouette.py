@@ -5,6 +5,7 @@ Grey levels here are shares of the particle's own median.
 
 import math
 
+import cv2
 import numpy as np
 
 from rigd.compiled import compiled
@@ -13,23 +14,14 @@ from rigd.records import Image
 
 CEILING = 0.8  # brighter detail is cut off, as saturation might cut it off anyway
 _EMPTY, _SOLID = 0.4, 0.9  # thin ice is dim, and adds nothing to the body
+_BINOMIAL = np.array([0.25, 0.5, 0.25], np.float32)
 
 
-@compiled
 def count_and_median(light: Image, mask: Image) -> tuple[int, float]:
-    """How many pixels the mask holds, and their median level."""
-    counts = np.zeros(256, np.int64)
-    total = 0
-    for y in range(light.shape[0]):
-        for x in range(light.shape[1]):
-            if mask[y, x]:
-                counts[light[y, x]] += 1
-                total += 1
-    level, seen = 0, counts[0]
-    while 2 * seen < total:
-        level += 1
-        seen += counts[level]
-    return total, float(max(level, 1))
+    """How many pixels the mask holds, and their median level, which is at least 1."""
+    levels = light[mask.view(np.bool_)]
+    levels.sort(kind="stable")  # for bytes, a radix sort
+    return len(levels), max(float(levels[(len(levels) - 1) // 2]), 1.0) if len(levels) else 1.0
 
 
 @compiled
@@ -66,17 +58,8 @@ def _resampled_and_transposed(plane: Plane, step_px: float) -> Plane:
     return result
 
 
-@compiled
 def smoothed(light: Image, brightness: float) -> Plane:
     """Up to CEILING, through a 3×3 binomial filter that evens out noise and the sharpest lenses."""
-    rows, columns = light.shape
-    smooth = np.zeros((rows, columns), np.float32)
-    sums, gain = np.empty(columns, np.float32), np.float32(1 / (16 * brightness))
-    for y in range(rows - 2):
-        for x in range(columns):
-            middle = np.float32(light[y + 1, x])
-            sums[x] = np.float32(light[y, x]) + middle + middle + np.float32(light[y + 2, x])
-        for x in range(columns - 2):
-            share = gain * (sums[x] + sums[x + 1] + sums[x + 1] + sums[x + 2])
-            smooth[y + 1, x + 1] = min(share, np.float32(CEILING))
-    return smooth
+    smooth = cv2.sepFilter2D(light, cv2.CV_32F, _BINOMIAL, _BINOMIAL / brightness)
+    smooth[0] = smooth[-1] = smooth[:, 0] = smooth[:, -1] = 0  # so that every outline closes
+    return np.asarray(np.minimum(smooth, CEILING, out=smooth), np.float32)

@@ -1,6 +1,7 @@
 """Every descriptor, under the name that commands and model files know it by."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,7 @@ def describe(cutouts: Sequence[Cutout], names: Sequence[str]) -> Vectors:
     return np.hstack(blocks, dtype=np.float64)
 
 
+@cache
 def length(name: str) -> int:
     """How many values a descriptor has. Asking also loads any machine code that it needs."""
     square = np.pad(np.ones((8, 8), np.uint8), 4)

@@ -1,5 +1,6 @@
 """The grey-tone difference vector and its features (Amadasun and King 1989)."""
 
+import cv2
 import numpy as np
 
 from rigd.compiled import compiled
@@ -7,6 +8,7 @@ from rigd.features.histograms import Vector
 from rigd.records import Cutout, Image
 
 TINY = 1e-6  # keeps a flat image's features finite
+_LESS_NEIGHBOURS = np.pad([[1.0]], 1, constant_values=-1 / 8)
 
 
 def gtdm_m(cutout: Cutout) -> Vector:
@@ -40,20 +42,11 @@ def gtdm_f(cutout: Cutout) -> Vector:
     )
 
 
-@compiled
 def _differences(light: Image) -> tuple[Vector, Vector]:
     """By grey: the summed difference, and the number of pixels that have eight neighbours."""
-    differences, counts = np.zeros(256), np.zeros(256)
-    for y in range(light.shape[0] - 2):
-        above, row, below = light[y], light[y + 1], light[y + 2]
-        for x in range(light.shape[1] - 2):
-            window = np.int64(0)
-            for step in range(3):
-                window += np.int64(above[x + step] + row[x + step] + below[x + step])
-            grey = row[x + 1]
-            differences[grey] += abs(9 * np.int64(grey) - window) / 8
-            counts[grey] += 1
-    return differences, counts
+    greys = light[1:-1, 1:-1].ravel()
+    gaps = np.abs(cv2.filter2D(light, cv2.CV_32F, _LESS_NEIGHBOURS)[1:-1, 1:-1]).ravel()
+    return np.bincount(greys, gaps, 256).astype(float), np.bincount(greys, None, 256).astype(float)
 
 
 @compiled

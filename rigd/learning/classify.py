@@ -13,7 +13,7 @@ from rigd.vision.isolate import isolate
 log = logging.getLogger(__name__)
 
 
-class Verdict(NamedTuple):
+class ClassifiedFile(NamedTuple):
     file: str
     label: str
     confidence: float | None
@@ -22,8 +22,10 @@ class Verdict(NamedTuple):
     max_dimension_mm: float | None
 
 
-def classify_files(paths: Iterable[Path], model: Model, pixel_mm: float) -> Iterator[Verdict]:
-    """A verdict for each image that can be read; the others are named in the log."""
+def classify_files(
+    paths: Iterable[Path], model: Model, pixel_mm: float
+) -> Iterator[ClassifiedFile]:
+    """A row for each image that can be read; the others are named in the log."""
     for path in paths:
         try:
             particle = isolate(read_image(path))
@@ -31,10 +33,10 @@ def classify_files(paths: Iterable[Path], model: Model, pixel_mm: float) -> Iter
             log.warning("rigd: %s", error)
             continue
         if particle is None:
-            yield Verdict(str(path), UNCLASSIFIED, None, 0, 0.0, None)
+            yield ClassifiedFile(str(path), UNCLASSIFIED, None, 0, 0.0, None)
             continue
-        ((label, confidence),) = model.classify([particle.cutout], pixel_mm)
-        yield Verdict(
+        ((label, confidence, _),) = model.classify([particle.cutout], pixel_mm)
+        yield ClassifiedFile(
             str(path),
             label,
             round(confidence, 4),

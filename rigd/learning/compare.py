@@ -4,14 +4,16 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rigd.classes import LABELS
 from rigd.classifier.fitting import fit, fit_projection, principal_axes, splits
-from rigd.classifier.model import probability
-from rigd.classifier.neighbours import Neighbours, Scores, Truth, vote
+from rigd.classifier.model import probabilities
+from rigd.classifier.neighbours import vote_scores
 from rigd.classifier.recipe import Recipe
 from rigd.errors import RigdError
 from rigd.features.table import Vectors
@@ -19,6 +21,7 @@ from rigd.learning.examples import Examples
 from rigd.learning.progress import Progress, unwatched
 from rigd.learning.scores import Score, score
 from rigd.learning.validation import cross_validate, folds_of
+from rigd.records import Floats, Integers
 
 PCA_SHARES = (0.99, 0.95, 0.9)
 MOST_EXAMPLES = 30_000
@@ -36,7 +39,8 @@ class _Results:
 
     def __init__(self, examples: Examples) -> None:
         self.examples = examples
-        self.chances: dict[Trial, Scores] = defaultdict(lambda: np.empty(len(examples.items)))
+        shape = len(examples.items), len(LABELS)
+        self.chances: dict[Trial, Floats] = defaultdict(lambda: np.zeros(shape))
         self.lengths: dict[Trial, list[int]] = defaultdict(list)
 
     def row(self, trial: Trial, table: str | None = None) -> Score:
@@ -46,7 +50,7 @@ class _Results:
             "features": "+".join(trial.names),
             "pca": trial.pca_share,
             "length": round(float(np.median(self.lengths[trial]))),
-        } | score(self.examples.is_graupel, self.chances[trial], self.examples.blocks)
+        } | score(self.examples.truth, self.chances[trial], self.examples.blocks)
 
 
 def compare(examples: Examples, recipe: Recipe, progress: Progress = unwatched) -> list[Score]:
@@ -88,36 +92,49 @@ def _by_shared_distances(
     results: _Results, vectors: Mapping[str, Vectors], recipe: Recipe, k: int, progress: Progress
 ) -> None:
     """A pair's squared distance is the sum of its two descriptors', so those are found once."""
-    is_graupel = results.examples.is_graupel
+    truth = results.examples.truth
+    present, classes = np.unique(truth, return_inverse=True)
     pairs = [Trial(names) for names in itertools.combinations(vectors, 2)]
-    for train, test in progress(splits(folds_of(results.examples), is_graupel), "Comparing"):
-        truth, voters = is_graupel[train], min(k, max(1, len(train) // 2))
+    for train, test in progress(splits(folds_of(results.examples), truth), "Comparing"):
+        vote = partial(_vote, classes=classes[train], k=min(k, max(1, len(train) // 2)))
         spaces = {
-            trial: (Neighbours(points[train].astype(np.float32), truth, voters), points)
+            trial: (_distance_terms(points[train]), points)
             for name in vectors
-            for trial, points in _spaces(name, vectors[name], train, is_graupel, recipe)
+            for trial, points in _spaces(name, vectors[name], train, truth, recipe)
         }
         for trial in (*spaces, *pairs):
             parts = [trial] if trial in spaces else [Trial((name,)) for name in trial.names]
             results.lengths[trial].append(sum(spaces[part][1].shape[1] for part in parts))
         for rows in np.array_split(test, 1 + len(test) // QUERIES_AT_ONCE):
             alone = {}
-            for trial, (neighbours, points) in spaces.items():
-                distances = neighbours.distances(points[rows])
-                results.chances[trial][rows] = probability(vote(distances, truth, voters))
+            for trial, (terms, points) in spaces.items():
+                distances = np.insert(points[rows], 0, 1, axis=1).astype(np.float32) @ terms
+                results.chances[trial][np.ix_(rows, present)] = vote(distances)
                 if not trial.pca_share:
                     alone[trial.names[0]] = distances
             for pair in pairs:
                 one, other = (alone[name] for name in pair.names)
-                results.chances[pair][rows] = probability(vote(one + other, truth, voters))
+                results.chances[pair][np.ix_(rows, present)] = vote(one + other)
+
+
+def _distance_terms(points: Vectors) -> NDArray[np.float32]:
+    """(1, query) times these is its squared distance to each point, less its own square."""
+    return np.vstack([np.square(points).sum(axis=1), -2 * points.T], dtype=np.float32)
+
+
+def _vote(distances: NDArray[np.float32], classes: Integers, k: int) -> Floats:
+    """Probabilities, queries × classes, by the k nearest and any that tie for the last place."""
+    reach = np.partition(distances, k - 1, axis=1)[:, [k - 1]]
+    ballots = np.eye(classes.max() + 1, dtype=np.float32)[classes]
+    return probabilities(vote_scores((distances <= reach) @ ballots, classes))
 
 
 def _spaces(
-    name: str, vectors: Vectors, train: NDArray[np.intp], is_graupel: Truth, recipe: Recipe
+    name: str, vectors: Vectors, train: NDArray[np.intp], truth: Integers, recipe: Recipe
 ) -> Iterator[tuple[Trial, Vectors]]:
     """All the examples' points, before and after each PCA, fitted to the training rows alone."""
     recipe = replace(recipe, descriptors=(name,))
-    centre, projection = fit_projection(vectors[train], is_graupel[train], recipe)
+    centre, projection = fit_projection(vectors[train], truth[train], recipe)
     points = (vectors - centre) @ projection
     if recipe.standardise:
         points /= np.sqrt(points.shape[1])  # so that each of a pair has an equal say
@@ -129,7 +146,7 @@ def _spaces(
 def _by_training_each(
     results: _Results, vectors: Mapping[str, Vectors], recipe: Recipe, progress: Progress
 ) -> None:
-    examples, is_graupel = results.examples, results.examples.is_graupel
+    examples, truth = results.examples, results.examples.truth
     folds = folds_of(examples)
     # Inner folds would only calibrate a network, which changes none of its labels.
     inner = folds if recipe.classifier == "knn" else np.zeros_like(folds)
@@ -138,11 +155,9 @@ def _by_training_each(
         for trial in progress(trials, doing):
             joined = np.hstack([vectors[name] for name in trial.names])
             chosen = replace(recipe, descriptors=trial.names, pca_share=trial.pca_share)
-            for train, test in splits(folds, is_graupel):
-                model = fit(
-                    joined[train], is_graupel[train], chosen, examples.pixel_mm, inner[train]
-                )
-                results.chances[trial][test] = model.graupel_probability(joined[test])
+            for train, test in splits(folds, truth):
+                model = fit(joined[train], truth[train], chosen, examples.pixel_mm, inner[train])
+                results.chances[trial][test] = model.chances(joined[test])
                 results.lengths[trial].append(model.projection.shape[1])
 
     run([Trial((name,), share) for name in vectors for share in (None, *PCA_SHARES)], "Comparing")

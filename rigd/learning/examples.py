@@ -4,28 +4,31 @@ import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rigd.classes import GRAUPEL, SNOWFLAKE
-from rigd.classifier.model import Model, at_scale
-from rigd.classifier.neighbours import Scores, Truth
+from rigd.classes import LABELS
+from rigd.classifier.model import Model, probabilities
 from rigd.errors import RigdError
+from rigd.features.scale import at_scale
 from rigd.features.table import Vectors, describe
 from rigd.learning.blocks import Blocks, blocks_of
 from rigd.learning.folders import labelled_images
 from rigd.learning.progress import Progress, unwatched
 from rigd.recordings.images import ImageError, decode_image, read_image
-from rigd.records import Box, Cutout, Image
+from rigd.records import Box, Cutout, Floats, Image, Integers
 from rigd.store.database import Database
 from rigd.store.labelled import reviewed_crops
 from rigd.times import time_in_name
 from rigd.vision.isolate import isolate
 
 log = logging.getLogger(__name__)
+
+Rows = NDArray[np.bool_]  # a choice among the examples
 
 MOST_EXAMPLES = 100_000
 FEWEST_PER_CLASS = 5
@@ -56,8 +59,9 @@ class Examples:
         return self.items[-1].pixel_mm
 
     @cached_property
-    def is_graupel(self) -> Truth:
-        return np.array([item.label == GRAUPEL for item in self.items])
+    def truth(self) -> Integers:
+        """Each one's place in LABELS."""
+        return np.array([LABELS.index(item.label) for item in self.items])
 
     @cached_property
     def blocks(self) -> Blocks:
@@ -66,8 +70,8 @@ class Examples:
 
     @property
     def counts(self) -> dict[str, int]:
-        graupel = int(self.is_graupel.sum())
-        return {SNOWFLAKE: len(self.items) - graupel, GRAUPEL: graupel}
+        counts = np.bincount(self.truth, minlength=len(LABELS)).tolist()
+        return dict(zip(LABELS, counts, strict=True))
 
     def described(
         self, names: Sequence[str], pixel_mm: float, progress: Progress = unwatched
@@ -79,33 +83,33 @@ class Examples:
             parts.append(describe(cutouts, names))
         return np.concatenate(parts)
 
-    def judged_by(self, model: Model, progress: Progress = unwatched) -> Scores:
-        """The model's probability of graupel for each."""
-        vectors = self.described(model.descriptors, model.pixel_mm, progress)
-        return model.graupel_probability(vectors)
+    def chances_by(self, model: Model, progress: Progress = unwatched) -> Floats:
+        """The model's probabilities: examples × LABELS."""
+        return probabilities(model.log_likelihoods(partial(self.described, progress=progress)))
 
-    def seen_by(self, model: Model) -> Truth:
+    def seen_by(self, model: Model) -> Rows:
         """Which of them the model was trained on."""
         digests = set(str(model.card.get("example_digests", "")).split())
         return np.array([item.digest in digests for item in self.items])
 
-    def has_both(self, rows: Truth, fewest: int) -> bool:
-        return bool(np.bincount(self.is_graupel[rows], minlength=2).min() >= fewest)
+    def has_two_classes(self, rows: Rows, fewest: int) -> bool:
+        """Whether these rows hold at least `fewest` examples of each of two classes."""
+        return bool((np.bincount(self.truth[rows]) >= fewest).sum() >= 2)
 
-    def fairest(self, rows: Truth | bool = True) -> Truth:
+    def fairest(self, rows: Rows | bool = True) -> Rows:
         """Of these rows, those drawn at random if they are enough, else all.
 
         Crops that were picked because a model was unsure of them are unfair to it.
         """
-        drawn: Truth = rows & np.array([item.is_random for item in self.items])
-        return drawn if self.has_both(drawn, FEWEST_RANDOM_PER_CLASS) else drawn | rows
+        drawn: Rows = rows & np.array([item.is_random for item in self.items])
+        return drawn if self.has_two_classes(drawn, FEWEST_RANDOM_PER_CLASS) else drawn | rows
 
     def check_enough_to_learn(self) -> None:
-        if min(self.counts.values()) < FEWEST_PER_CLASS:
+        if sorted(self.counts.values())[-2] < FEWEST_PER_CLASS:
             found = " and ".join(f"{count} {label}" for label, count in self.counts.items())
             raise RigdError(
                 f"{self.source} has {found} examples:"
-                f" label at least {FEWEST_PER_CLASS} of each class, and better 50"
+                f" label at least {FEWEST_PER_CLASS} of each of two classes, and better 50"
             )
 
 
@@ -113,7 +117,7 @@ def read_examples(source: Path, pixel_mm: float, progress: Progress = unwatched)
     """`pixel_mm` is for a folder's images; a database knows its own."""
     if source.is_dir():
         found = list(_from_folder(source, pixel_mm, progress))
-        cure = f"put crops in its {SNOWFLAKE} and {GRAUPEL} folders"
+        cure = "put crops in its class folders"
     elif source.exists():
         found = list(_from_database(source, progress))
         cure = "label some on the Review page of `rigd web`"

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from natsort import natsorted
 
-from rigd.classes import GRAUPEL, LABELS, SNOWFLAKE
+from rigd.classes import CLASSES, LABELS
 from rigd.errors import RigdError
 from rigd.recordings.images import is_image
 
 log = logging.getLogger(__name__)
 
-_FOLDER_NAMES = {SNOWFLAKE: SNOWFLAKE, "snow": SNOWFLAKE, "flake": SNOWFLAKE, GRAUPEL: GRAUPEL}
+_FOLDER_NAMES = {name: row.label for row in CLASSES for name in (row.label, *row.folders)}
 
 
 def images_at(paths: Sequence[Path]) -> list[Path]:
@@ -32,7 +32,7 @@ def labelled_images(folder: Path) -> list[tuple[Path, str]]:
     classes = {path: label_of(path.name) for path in natsorted(_visible(folder)) if path.is_dir()}
     if not any(classes.values()):
         raise RigdError(
-            f"{folder} has no class folders: put the images in {' and '.join(LABELS)} inside it"
+            f"{folder} has no class folders: put the images in {', '.join(LABELS)} inside it"
         )
     found = []
     for path, label in classes.items():

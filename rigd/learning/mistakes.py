@@ -6,19 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage import io, transform, util
 
-from rigd.classifier.neighbours import Scores
 from rigd.learning.examples import Example, Examples
-from rigd.records import Image
+from rigd.records import Floats, Image
 
 TILE_PX = 128
 COLUMNS = 10
 MOST_SHOWN = 200
 
 
-def mistakes(examples: Examples, chances: Scores) -> list[Example]:
+def mistakes(examples: Examples, chances: Floats) -> list[Example]:
     """The surest first, since those are often wrong labels rather than wrong answers."""
-    wrong = np.flatnonzero((chances > 0.5) != examples.is_graupel)
-    surest = wrong[np.argsort(-np.abs(chances[wrong] - 0.5), kind="stable")]
+    wrong = np.flatnonzero(chances.argmax(axis=1) != examples.truth)
+    surest = wrong[np.argsort(-chances[wrong].max(axis=1), kind="stable")]
     return [examples.items[row] for row in surest[:MOST_SHOWN]]
 
 

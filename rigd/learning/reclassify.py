@@ -1,6 +1,6 @@
-"""New labels for stored crops, beside a running daemon.
+"""New labels for stored sightings, beside a running daemon.
 
-Worker processes read and judge the crops. This one stores each batch, together with the record
+Worker processes read and classify them. This one stores each batch, together with the record
 that it is done, in one short transaction: so the job can be stopped at any moment, and resumed.
 """
 
@@ -16,13 +16,14 @@ import cv2
 
 from rigd.classifier.model import Model
 from rigd.errors import RigdError
+from rigd.features.stored import is_whole
 from rigd.learning.progress import Progress, unwatched
 from rigd.lifetime import die_with_parent
 from rigd.recordings.images import ImageError, decode_image
 from rigd.records import Cutout
 from rigd.store import labelled, tally
 from rigd.store.database import Database
-from rigd.store.labelled import NewLabel, StoredCrop
+from rigd.store.labelled import NewLabel, StoredCrop, StoredSighting
 from rigd.times import ALL_TIME, MINUTE_US, Span
 from rigd.vision.isolate import isolate
 
@@ -35,7 +36,7 @@ WORKER_NICENESS = 10  # capture comes first
 @dataclass
 class Outcome:
     relabelled: int = 0
-    changed: int = 0  # to the other class
+    changed: int = 0  # to another class
     unmeasurable: int = 0  # damaged, or too faint to find without its frame; the label stays
 
 
@@ -43,7 +44,7 @@ def reclassify(
     database: Database, model: Model, span: Span = ALL_TIME, progress: Progress = unwatched
 ) -> Outcome:
     with database.read() as connection:
-        for pixel_mm in labelled.pixel_sizes_mm(connection):
+        for pixel_mm in (scales_mm := labelled.pixel_sizes_mm(connection)):
             model.check_scale(pixel_mm)
         to_do = labelled.ids_to_relabel(connection, model.name, span)
     batches = [ids[i : i + BATCH_IDS] for ids in to_do for i in range(0, len(ids), BATCH_IDS)]
@@ -51,10 +52,11 @@ def reclassify(
     workers = max(1, min(len(os.sched_getaffinity(0)), len(batches)))
     # Forked, so that they start at once with the model and its machine code in place.
     cv2.setNumThreads(1)  # a child would wait for ever on threads that only its parent has
-    job = Database(database.path), model, span  # a connection must not cross a fork
+    all_crops = not all(map(model.uses_stored, scales_mm))
+    job = Database(database.path), model, span, all_crops  # a connection must not cross a fork
     pool = multiprocessing.get_context("fork").Pool(workers, _start_worker, job)
     with pool, database.held_open():
-        results = pool.imap(_judge_batch, batches)
+        results = pool.imap(_classify_batch, batches)
         for _ in progress(batches, "Reclassifying"):
             try:
                 labels = results.next(BATCH_TIMEOUT_S)
@@ -70,8 +72,8 @@ def _store(database: Database, model: Model, labels: list[NewLabel], outcome: Ou
     with database.write() as connection:
         outcome.changed += labelled.write_labels(connection, model.name, labels)
         # Minutes that are behind us are tallied as we go, so that the page stays quick.
-        tally.refresh(connection, labels[-1].time_us - 2 * MINUTE_US, MINUTES_AT_ONCE)
-    answered = sum(label.answer is not None for label in labels)
+        tally.refresh(connection, labels[-1][0].time_us - 2 * MINUTE_US, MINUTES_AT_ONCE)
+    answered = sum(answer is not None for _, answer in labels)
     outcome.relabelled += answered
     outcome.unmeasurable += len(labels) - answered
 
@@ -85,31 +87,34 @@ def _bring_tallies_up_to_date(database: Database) -> None:
         time.sleep(time.monotonic() - started)  # SQLite has no queue: leave the daemon its turn
 
 
-_job: tuple[Database, Model, Span]  # of this worker process
+_job: tuple[Database, Model, Span, bool]  # of this worker process
 
 
-def _start_worker(database: Database, model: Model, span: Span) -> None:
+def _start_worker(database: Database, model: Model, span: Span, all_crops: bool) -> None:
     global _job
-    _job = database, model, span
+    _job = database, model, span, all_crops
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     die_with_parent()
     os.nice(WORKER_NICENESS)
 
 
-def _judge_batch(ids: range) -> list[NewLabel]:
-    database, model, span = _job
+def _classify_batch(ids: range) -> list[NewLabel]:
+    database, model, span, all_crops = _job
     with database.read() as connection:
-        crops = labelled.stored_crops(connection, ids, span)
-    by_scale = itertools.groupby(crops, lambda crop: crop.pixel_mm)
-    return [label for mm, alike in by_scale for label in _judge(list(alike), model, mm)]
+        sightings = labelled.stored_sightings(connection, ids, span, all_crops)
+    groups = itertools.groupby(sightings, lambda one: (one.pixel_mm, is_whole(one.descriptor)))
+    return [label for _, alike in groups for label in _classify(list(alike), model)]
 
 
-def _judge(crops: Sequence[StoredCrop], model: Model, pixel_mm: float) -> Iterator[NewLabel]:
-    cutouts = [_cutout(crop) for crop in crops]
+def _classify(sightings: Sequence[StoredSighting], model: Model) -> Iterator[NewLabel]:
+    """For sightings of one pixel size, of which all or none have a descriptor."""
+    pixel_mm = sightings[0].pixel_mm
+    if is_whole(sightings[0].descriptor) and model.uses_stored(pixel_mm):
+        stored = [one.descriptor or b"" for one in sightings]
+        return zip(sightings, model.classify_stored(stored, [], pixel_mm), strict=True)
+    cutouts = [one.crop and _cutout(one.crop) for one in sightings]
     answers = iter(model.classify([cutout for cutout in cutouts if cutout], pixel_mm))
-    for crop, cutout in zip(crops, cutouts, strict=True):
-        answer = next(answers) if cutout else None
-        yield NewLabel(crop.particle_id, crop.run_id, crop.time_us, answer)
+    return zip(sightings, [next(answers) if cutout else None for cutout in cutouts], strict=True)
 
 
 def _cutout(crop: StoredCrop) -> Cutout | None:

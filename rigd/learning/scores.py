@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.classes import LABELS
-from rigd.classifier.neighbours import Scores, Truth
 from rigd.learning.blocks import Blocks
 from rigd.learning.examples import Examples
+from rigd.records import Floats, Integers
 
 Score = dict[str, Any]  # plain values by name; None where there is nothing to divide by
 
@@ -25,58 +25,66 @@ SIZE_EDGES_MM = (0, 1, 2, 4, 8, math.inf)
 DRAWS = 2000
 
 
-def full_score(examples: Examples, chances: Scores) -> Score:
+def full_score(examples: Examples, chances: Floats) -> Score:
     """The score of all the examples, with that of each class of maximum dimension."""
     sizes_mm = np.array([item.size_mm for item in examples.items])
     by_size = []
     for low, high in itertools.pairwise(SIZE_EDGES_MM):
         if (rows := (low <= sizes_mm) & (sizes_mm < high)).any():
-            part = score(examples.is_graupel[rows], chances[rows], examples.blocks[rows])
+            part = score(examples.truth[rows], chances[rows], examples.blocks[rows])
             by_size.append({"size_mm": f"{low}-{high}" if high < math.inf else f"{low}+"} | part)
-    whole = score(examples.is_graupel, chances, examples.blocks)
+    whole = score(examples.truth, chances, examples.blocks)
     return whole | {"left_out": examples.left_out, "by_size": by_size}
 
 
-def score(is_graupel: Truth, chances: Scores, blocks: Blocks) -> Score:
-    """Each skill with its 95% interval, the confusion matrix, and how honest the confidence is."""
-    cells = 4 * blocks + 2 * is_graupel + (chances > 0.5)
-    by_block = np.bincount(cells, minlength=4 * blocks.max() + 4).reshape(-1, 4)
+def score(truth: Integers, chances: Floats, blocks: Blocks) -> Score:
+    """Each skill with its 95% interval, the confusion matrix, and how honest the confidence is.
+
+    `truth` holds places in LABELS, and `chances` is examples × LABELS.
+    """
+    by_block = confusions(truth, chances, blocks)
     confusion = by_block.sum(axis=0)
     # A Bayesian bootstrap over blocks, as mistakes come in spells. Jeffreys's half a count in
-    # each cell keeps a short run without a mistake from looking certain.
+    # each cell of the classes that occur keeps a short run without a mistake from looking certain.
     rng = np.random.default_rng(0)
-    draws = rng.exponential(size=(DRAWS, len(by_block))) @ by_block + rng.gamma(0.5, 1, (DRAWS, 4))
+    present = confusion.any(axis=1)
+    possible = np.outer(present, present | confusion.any(axis=0) | (present.sum() < 2))
+    draws = np.tensordot(rng.exponential(size=(DRAWS, len(by_block))), by_block, 1)
+    draws += possible * rng.gamma(0.5, 1, draws.shape)
     lows, highs = np.quantile(skills(draws), [0.025, 0.975], axis=1).tolist()
     result: Score = {"n": len(chances)}
     for name, value, low, high in zip(SKILLS, skills(confusion).tolist(), lows, highs, strict=True):
         found = (None,) * 3 if math.isnan(value) else (value, min(low, value), max(high, value))
         result |= zip((name, f"{name}_low", f"{name}_high"), found, strict=True)
-    result |= zip(CONFUSIONS, confusion.tolist(), strict=True)
+    result |= zip(CONFUSIONS, confusion.ravel().tolist(), strict=True)
     return result | {
-        "mean_confidence": float(np.maximum(chances, 1 - chances).mean()),
-        "brier": float(np.square(chances - is_graupel).mean()),
+        "mean_confidence": float(chances.max(axis=1).mean()),
+        "brier": float(np.square(chances - np.eye(len(LABELS))[truth]).sum(axis=1).mean() / 2),
     }
 
 
-def skills(confusion: NDArray[Any]) -> NDArray[np.float64]:
-    """SKILLS, from counts in the order of CONFUSIONS along the last axis.
+def confusions(truth: Integers, chances: Floats, blocks: Blocks) -> Integers:
+    """Counts by block, true class and class called."""
+    counts = np.zeros((blocks.max() + 1, len(LABELS), len(LABELS)), np.int64)
+    np.add.at(counts, (blocks, truth, chances.argmax(axis=1)), 1)
+    return counts
+
+
+def skills(confusion: NDArray[Any]) -> Floats:
+    """SKILLS along the first axis, from counts by true class and class called on the last two.
 
     POD is the share of a class that is found; FAR is the share of its calls that are wrong.
+    Balanced accuracy is the mean POD of the classes that occur, if two do.
 
-    >>> skills(np.array([6, 2, 1, 1])).round(2).tolist()
-    [0.7, 0.62, 0.75, 0.5, 0.14, 0.67, 0.21]
+    >>> skills(np.array([[6, 2], [1, 1]]))[:6].round(2).tolist()
+    [0.7, 0.62, 0.75, 0.5, 0.14, 0.67]
     """
-    ss, sg, gs, gg = np.moveaxis(confusion.astype(np.float64), -1, 0)
+    counts = np.moveaxis(confusion, (-2, -1), (0, 1))
+    hits, true, called = np.einsum("ii...->i...", counts), counts.sum(axis=1), counts.sum(axis=0)
+    total, present = true.sum(axis=0), (true > 0).sum(axis=0)
     with np.errstate(invalid="ignore"):
-        pod_snowflake, pod_graupel = ss / (ss + sg), gg / (gs + gg)
-        return np.array(
-            [
-                (ss + gg) / (ss + sg + gs + gg),
-                (pod_snowflake + pod_graupel) / 2,
-                pod_snowflake,
-                pod_graupel,
-                gs / (ss + gs),
-                sg / (sg + gg),
-                2 * (ss * gg - sg * gs) / ((ss + sg) * (sg + gg) + (ss + gs) * (gs + gg)),
-            ]
-        )
+        pod, accuracy = hits / true, hits.sum(axis=0) / total
+        balanced = np.where(present > 1, np.nansum(pod, axis=0) / present, np.nan)
+        by_luck = (true * called).sum(axis=0) / total**2
+        heidke = (accuracy - by_luck) / (1 - by_luck)
+        return np.array([accuracy, balanced, *pod, *(1 - hits / called), heidke])

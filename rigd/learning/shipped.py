@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from rigd.classes import GRAUPEL, LABELS
+from rigd.classes import LABELS
 from rigd.classifier.fitting import fit
 from rigd.classifier.model import Model, save_model
 from rigd.classifier.recipe import Recipe
@@ -25,7 +25,7 @@ def build(crops: int = CROPS, seed: int = 0) -> Model:
     labels = [label for label, _ in found]
     recipe = Recipe(k=K, seed=seed)
     vectors = describe([particle.cutout for _, particle in found], recipe.descriptors)
-    model = fit(vectors, np.equal(labels, GRAUPEL), recipe, PIXEL_MM)
+    model = fit(vectors, np.array([LABELS.index(label) for label in labels]), recipe, PIXEL_MM)
     counts = {label: labels.count(label) for label in LABELS}
     card = {**model.card, "trained_on": {"source": "rendered", **counts}}
     return replace(model, calibration=CAUTION * model.calibration, card=card)

@@ -9,7 +9,6 @@ from pydantic import TypeAdapter, ValidationError
 from rigd import __version__
 from rigd.classifier.fitting import fit
 from rigd.classifier.model import Model, load_model, save_model
-from rigd.classifier.neighbours import Scores
 from rigd.classifier.recipe import Recipe
 from rigd.destination import whole_file
 from rigd.errors import RigdError
@@ -17,12 +16,13 @@ from rigd.learning.examples import FEWEST_PER_CLASS, Examples
 from rigd.learning.progress import Progress, unwatched
 from rigd.learning.scores import Score, full_score, score
 from rigd.learning.validation import cross_validate, folds_of
+from rigd.records import Floats
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    chances: Scores  # of graupel for each example, from the folds that held it out
+    chances: Floats  # examples × LABELS, from the folds that held each out
     score: Score
 
 
@@ -44,7 +44,7 @@ def train(examples: Examples, recipe: Recipe, progress: Progress = unwatched) ->
     folds = folds_of(examples)
     vectors = examples.described(recipe.descriptors, examples.pixel_mm, progress)
     chances = cross_validate(examples, vectors, recipe, progress)
-    model = fit(vectors, examples.is_graupel, recipe, examples.pixel_mm, folds)
+    model = fit(vectors, examples.truth, recipe, examples.pixel_mm, folds)
     held_out = full_score(examples, chances)
     card = {
         **model.card,
@@ -59,12 +59,12 @@ def train(examples: Examples, recipe: Recipe, progress: Progress = unwatched) ->
 def contest(examples: Examples, new: Trained, current: Model) -> Contest | None:
     """None if the current model cannot be used at these examples' scale."""
     try:
-        chances = examples.judged_by(current)
+        chances = examples.chances_by(current)
     except RigdError:
         return None
     rows = ~examples.seen_by(current)
     labels = "labels"
-    if not examples.has_both(rows, FEWEST_PER_CLASS):
+    if not examples.has_two_classes(rows, FEWEST_PER_CLASS):
         # It would know these by heart, so it too is refitted without each fold.
         recipe = _recipe_of(current)
         vectors = examples.described(recipe.descriptors, examples.pixel_mm)
@@ -72,7 +72,7 @@ def contest(examples: Examples, new: Trained, current: Model) -> Contest | None:
         labels = "labels, with the current model's recipe refitted in each fold"
     if (fair := examples.fairest(rows)).sum() < rows.sum():
         rows, labels = fair, f"random-queue {labels}"
-    truth, blocks = examples.is_graupel[rows], examples.blocks[rows]
+    truth, blocks = examples.truth[rows], examples.blocks[rows]
     return Contest(
         f"{rows.sum()} held-out {labels}",
         new=score(truth, new.chances[rows], blocks),

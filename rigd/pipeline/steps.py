@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from rigd.classifier.model import Model
+from rigd.pipeline.labeller import Labeller
 from rigd.recordings.png import encode_png
 from rigd.records import CROP_MARGIN_PX, Frame, Particle, UnreadableFrame
 from rigd.settings import Settings
@@ -58,6 +59,7 @@ class Pipeline:
         self.totals = Totals()
         self.latest: Analysed | None = None
         self.unusable_because: str | None = None  # of the latest frame
+        self.labeller = Labeller(model, settings.optics.pixel_mm)
         self.use_model(model)
 
     @property
@@ -69,7 +71,8 @@ class Pipeline:
         return self._segmenter.is_learning
 
     def use_model(self, model: Model) -> None:
-        self.model = model
+        self.labeller.finish()
+        self.model, self.labeller = model, Labeller(model, self._optics.pixel_mm)
         self.batch.models.append((len(self.batch.particles), model.name))
 
     def feed(self, frame: Frame | UnreadableFrame) -> None:
@@ -95,6 +98,7 @@ class Pipeline:
         self._first_new = frame
 
     def take_batch(self) -> Batch:
+        self.labeller.finish()
         batch, self.batch = self.batch, Batch()
         batch.next_frame = self._number
         return batch
@@ -146,10 +150,10 @@ class Pipeline:
         labels = self.model.classify([particle.cutout for particle in particles], pixel_mm)
         sizes_mm = pixel_mm * np.array([particle.max_dimension_px for particle in particles])
         by_law = {label: speed_m_s(sizes_mm, law).tolist() for label, law in self._laws.items()}
-        expected_m_s = [by_law[label][index] for index, (label, _) in enumerate(labels)]
+        expected_m_s = [by_law[label][index] for index, (label, *_) in enumerate(labels)]
         links = self._tracker.link(particles, expected_m_s, self._number, frame.time_us, shape)
         rows, crops = [], []
-        for particle, label, link in zip(particles, labels, links, strict=True):
+        for particle, link in zip(particles, links, strict=True):
             rows.append(
                 {
                     "frame": self._number,
@@ -161,13 +165,12 @@ class Pipeline:
                     "volume_m3": max(1, room_px(particle.box, shape, masks)) * pixel_m3,
                     "sharpness": particle.sharpness,
                     "flags": particle.flags,
-                    "label": label[0],
-                    "confidence": label[1],
                     **link._asdict(),
                 }
             )
             crop = grown(particle.box, CROP_MARGIN_PX, shape)
             crops.append(Crop(crop.x, crop.y, encode_png(frame.pixels[region(crop)])))
+        self.labeller.add(rows, [particle.cutout for particle in particles])
         self.batch.add(rows, crops)
         self.totals.sightings += len(rows)
         return rows
@@ -199,3 +202,4 @@ def warm_up(settings: Settings, model: Model) -> None:
         cv2.circle(pixels, (80, 20 + 30 * step), 9, (200,), cv2.FILLED)
         pipeline.feed(Frame(pixels, step * 10_000))
     pipeline.flush()
+    pipeline.take_batch()

@@ -1,4 +1,4 @@
-"""Stored crops, and a model's new labels for them."""
+"""Stored crops and descriptors, and a model's new labels for them."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, insert, select, update
 
-from rigd.classes import UNUSABLE
+from rigd.classes import LABELS
 from rigd.records import Box
 from rigd.store.tables import model_changes, runs
 from rigd.store.tally import invalidate
@@ -35,11 +35,17 @@ class ReviewedCrop(NamedTuple):
     is_random: bool  # drawn blind, rather than because the model was unsure
 
 
-class NewLabel(NamedTuple):
+class StoredSighting(NamedTuple):
     particle_id: int
     run_id: int
     time_us: int
-    answer: tuple[str, float] | None  # label and confidence; None keeps the old ones
+    pixel_mm: float
+    label: str
+    descriptor: bytes | None
+    crop: StoredCrop | None
+
+
+NewLabel = tuple[StoredSighting, tuple[str, float, bytes] | None]  # None keeps the old label
 
 
 def reviewed_crops(connection: Connection) -> Iterator[ReviewedCrop]:
@@ -50,20 +56,28 @@ def reviewed_crops(connection: Connection) -> Iterator[ReviewedCrop]:
         " FROM reviews r CROSS JOIN particles p ON p.id = particle_id GROUP BY run_id, track)"
         f" SELECT r.label, r.queue = 'random', {_CROP_COLUMNS}"
         f" FROM newest r CROSS JOIN crops c ON c.particle_id = r.particle_id {_CROP_JOINS}"
-        " WHERE r.label != ? ORDER BY p.time_us, p.id",
-        (UNUSABLE,),
+        f" WHERE r.label IN ({', '.join('?' * len(LABELS))}) ORDER BY p.time_us, p.id",
+        LABELS,
     )
     return (ReviewedCrop(_crop(crop), label, bool(blind)) for label, blind, *crop in rows)
 
 
-def stored_crops(connection: Connection, ids: range, span: Span) -> list[StoredCrop]:
+def stored_sightings(
+    connection: Connection, ids: range, span: Span, all_crops: bool
+) -> list[StoredSighting]:
+    """Those that can be classified again. A descriptor replaces the crop, unless `all_crops`."""
     rows = connection.exec_driver_sql(
-        f"SELECT {_CROP_COLUMNS} FROM crops c {_CROP_JOINS}"
-        " WHERE c.particle_id >= ? AND c.particle_id < ? AND p.time_us >= ? AND p.time_us < ?"
-        " ORDER BY c.particle_id",
-        (ids.start, ids.stop, *span),
+        f"SELECT p.label, p.descriptor, {_CROP_COLUMNS}"
+        " FROM particles p CROSS JOIN runs u ON u.id = p.run_id LEFT JOIN crops c"
+        " ON c.particle_id = iif(? OR p.descriptor IS NULL, p.id, NULL)"
+        " WHERE p.id >= ? AND p.id < ? AND +p.time_us >= ? AND +p.time_us < ?"
+        " AND (c.png NOTNULL OR p.descriptor NOTNULL AND NOT ?) ORDER BY p.id",
+        (all_crops, ids.start, ids.stop, *span, all_crops),
     )
-    return [_crop(row) for row in rows.all()]
+    return [
+        StoredSighting._make((*crop[:4], label, descriptor, _crop(crop) if crop[4] else None))
+        for label, descriptor, *crop in rows.all()
+    ]
 
 
 def read_crop(connection: Connection, particle_id: int) -> StoredCrop | None:
@@ -77,7 +91,7 @@ def pixel_sizes_mm(connection: Connection) -> list[float]:
 
 
 def ids_to_relabel(connection: Connection, model: str, span: Span) -> list[range]:
-    """Ranges of ids that cover every crop in the span that this model has not labelled."""
+    """Ranges of ids that cover every sighting in the span that this model has not labelled."""
     first, stop = connection.exec_driver_sql(
         "SELECT min(id), max(id) + 1 FROM particles WHERE time_us >= ? AND time_us < ?",
         tuple(span),
@@ -95,40 +109,22 @@ def ids_to_relabel(connection: Connection, model: str, span: Span) -> list[range
     for (start, end), change in zip(np.searchsorted(edges, bounds[1:]), changes, strict=True):
         done[start:end] = change[2]
     pieces = itertools.compress(itertools.pairwise(edges.tolist()), ~done)
-    return [ids for start, end in pieces if (ids := _trimmed(connection, start, end))]
-
-
-def _trimmed(connection: Connection, start: int, stop: int) -> range:
-    """From the first to the last crop among these ids: most of a season's are archived."""
-    first, last = connection.exec_driver_sql(
-        "SELECT (SELECT min(particle_id) FROM crops WHERE particle_id >= ?),"
-        " (SELECT max(particle_id) FROM crops WHERE particle_id < ?)",
-        (start, stop),
-    ).one()
-    return range(0) if first is None or last is None else range(first, last + 1)
+    return [range(start, end) for start, end in pieces]
 
 
 def write_labels(connection: Connection, model: str, labels: Sequence[NewLabel]) -> int:
     """Store labels that come in order of id, and say how many differ from the old ones."""
-    answered = [(*label.answer, label.particle_id) for label in labels if label.answer]
-    changed = 0
-    if answered:
-        old = connection.exec_driver_sql(
-            "SELECT id, label FROM particles WHERE id BETWEEN ? AND ?",
-            (labels[0].particle_id, labels[-1].particle_id),
-        )
-        before = {row.id: row.label for row in old.all()}
-        changed = sum(label != before[particle_id] for label, _, particle_id in answered)
+    if answered := [(*answer, old.particle_id) for old, answer in labels if answer]:
         connection.exec_driver_sql(
-            "UPDATE particles SET label = ?, confidence = ? WHERE id = ?", answered
+            "UPDATE particles SET label = ?, confidence = ?, likelihoods = ? WHERE id = ?", answered
         )
-    for _, run in itertools.groupby(labels, lambda label: label.run_id):
-        times_us = [label.time_us for label in run]
+    for _, run in itertools.groupby(labels, lambda label: label[0].run_id):
+        times_us = [old.time_us for old, _ in run]
         invalidate(connection, min(times_us), max(times_us))
-    ids = np.array([label.particle_id for label in labels])
+    ids = np.array([old.particle_id for old, _ in labels])
     for unbroken in np.split(ids, np.flatnonzero(np.diff(ids) > 1) + 1):
         _record_change(connection, model, int(unbroken[0]), int(unbroken[-1]))
-    return changed
+    return sum(old.label != answer[0] for old, answer in labels if answer)
 
 
 def _record_change(connection: Connection, model: str, first_id: int, last_id: int) -> None:

@@ -20,7 +20,7 @@ VECTORS = np.random.default_rng(0).normal(size=(40, 6))
 
 def fitted(classifier="knn"):
     recipe = Recipe(("fof_f",), learn_metric=False, classifier=classifier)
-    return fit(VECTORS, VECTORS[:, 0] > 0, recipe, 0.05)
+    return fit(VECTORS, 1 * (VECTORS[:, 0] > 0), recipe, 0.05)
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_a_model_comes_back_the_same(tmp_path, classifier):
     model = fitted(classifier)
     save_model(model, tmp_path / "new" / "model")
     loaded = load_model(tmp_path / "new" / "model")
-    assert loaded.graupel_probability(VECTORS) == pytest.approx(model.graupel_probability(VECTORS))
+    assert loaded.chances(VECTORS) == pytest.approx(model.chances(VECTORS))
     assert (loaded.descriptors, loaded.pixel_mm) == (("fof_f",), 0.05)
     assert loaded.card["recipe"]["classifier"] == classifier
 
@@ -63,7 +63,7 @@ def test_the_name_follows_the_content(saved, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"header": {"version": 2}}, "format 2.*upgrade rigd"),
+        ({"header": {"version": 3}}, "format 3.*upgrade rigd"),
         ({"header": {"format": "other"}}, "not a rigd model"),
         ({"header": {"descriptors": ["sparkle"]}}, "unknown descriptor 'sparkle'"),
         ({"header": {"descriptors": ["hos"]}}, "'centre'"),
@@ -77,8 +77,10 @@ def test_the_name_follows_the_content(saved, tmp_path):
         ({"points": np.full((40, 6), 1e30)}, "'points'"),
         ({"points": np.zeros((40, 5))}, "'points'"),
         ({"projection": None}, "'projection'"),
-        ({"is_graupel": np.ones(40, bool)}, "'is_graupel'"),
-        ({"is_graupel": np.arange(39) < 9}, "'is_graupel'"),
+        ({"classes": np.ones(40, int)}, "'classes'"),
+        ({"header": {"classes": ["graupel", "hail"]}}, "unknown class 'hail'"),
+        ({"header": {"classes": ["graupel", "graupel"]}}, "'classes'"),
+        ({"classes": np.arange(39) < 9}, "'classes'"),
     ],
 )
 def test_an_unsound_model_is_refused(saved, tmp_path, change, message):
@@ -114,9 +116,7 @@ def test_damage_is_refused_or_harmless(saved, where, cut):
     except RigdError:
         return
     assert not cut
-    assert (
-        model.graupel_probability(VECTORS) == load_model(saved).graupel_probability(VECTORS)
-    ).all()
+    assert (model.chances(VECTORS) == load_model(saved).chances(VECTORS)).all()
 
 
 def test_a_failed_save_leaves_the_old_file_and_nothing_else(saved, tmp_path, monkeypatch):

@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from scipy import ndimage
 from skimage.measure import find_contours
 
 from rigd.features.contour import about_centre, area_and_centre, hull_area, inscribed_circle, trace
 from rigd.features.outline import FLOORS, outline
+from rigd.features.silhouette import body_of
 from rigd.records import CUTOUT_PAD_PX, Cutout
 from rigd.simulation.specimens import specimens
 from rigd.vision.isolate import isolate
@@ -58,6 +60,13 @@ def test_an_outline_is_closed_and_passes_through_scikit_images_points(picture):
     for points in (ends, theirs) if starts else ():
         gaps = np.abs(np.array(starts)[:, None] - np.array(points)).sum(axis=2)
         assert gaps.min(axis=1).max() < 1e-4
+
+
+def test_the_body_is_scipys_gaussian_blur_of_the_solid_part(cutouts):
+    for light, _ in cutouts:
+        solid = np.pad(((light / 150 - 0.4) / 0.5).clip(0, 1), 1)
+        expected = ndimage.gaussian_filter(solid, 1, mode="constant", truncate=3)
+        assert body_of(light, 150.0, 1.0) == pytest.approx(expected, abs=2e-3)
 
 
 def test_a_disc_is_near_zero_and_a_square_has_its_corners_beyond_the_circle():

@@ -29,7 +29,7 @@ def test_every_row_is_what_training_would_score(muddled, k, standardise):
     for row in rows:
         alone = replace(recipe, descriptors=tuple(row["features"].split("+")), pca_share=row["pca"])
         chances = cross_validate(muddled, muddled.described(alone.descriptors, 0.1), alone)
-        expected = score(muddled.is_graupel, chances, muddled.blocks)
+        expected = score(muddled.truth, chances, muddled.blocks)
         assert [row[cell] for cell in CONFUSIONS] == [expected[cell] for cell in CONFUSIONS], row
 
 

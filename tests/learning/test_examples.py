@@ -47,8 +47,8 @@ def test_a_tight_crop_is_labelled_as_one_with_a_margin(own_crops, examples):
         image = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
         x, y, width, height = cv2.boundingRect(np.uint8(image > 60))
         cv2.imwrite(path, image[y : y + height, x : x + width])
-    chances = read_examples(own_crops, 0.1).judged_by(train(examples, Recipe()).model)
-    assert ((chances > 0.5) == examples.is_graupel).all()
+    chances = read_examples(own_crops, 0.1).chances_by(train(examples, Recipe()).model)
+    assert (chances.argmax(axis=1) == examples.truth).all()
 
 
 def test_sources_that_cannot_teach_are_refused(own_crops, monkeypatch):
@@ -93,7 +93,7 @@ def test_without_useful_times_names_and_copies_make_the_blocks(time_us):
 def test_folds_hold_whole_blocks_and_both_classes(examples):
     folds = folds_of(examples)
     assert len(set(zip(examples.blocks, folds, strict=True))) == len(set(examples.blocks))
-    assert set(folds[examples.is_graupel]) == set(folds[~examples.is_graupel]) == set(range(5))
+    assert set(folds[examples.truth == 1]) == set(folds[examples.truth == 0]) == set(range(5))
 
 
 def test_a_database_gives_each_tracks_newest_review(db, sql):

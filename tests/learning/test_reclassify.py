@@ -33,7 +33,17 @@ def tallies(db):
         return read_tallies(connection).minutes.tobytes()
 
 
-def test_stored_crops_are_judged_as_they_were_live(db):
+def test_stored_descriptors_give_the_live_answers_with_or_without_crops(db, sql):
+    answers = "SELECT label, confidence, likelihoods FROM particles"
+    live = sql(answers)
+    sql("DELETE FROM crops WHERE particle_id % 2")
+    sql("UPDATE particles SET label = '', confidence = 0, likelihoods = NULL")
+    reclassify(Database(db), replace(load_model(), name="renamed"))
+    assert sql(answers) == [(label, pytest.approx(sure), logs) for label, sure, logs in live]
+
+
+def test_rows_without_descriptors_get_nearly_the_live_labels_from_their_crops(db, sql):
+    sql("UPDATE particles SET descriptor = NULL WHERE id > 30")
     outcome = reclassify(Database(db), replace(load_model(), name="renamed"))
     assert outcome.changed + outcome.unmeasurable < 0.05 * outcome.relabelled
 
@@ -76,6 +86,7 @@ def test_going_back_redoes_only_what_the_other_model_labelled(db, sql, contrary)
 
 
 def test_missing_and_damaged_crops_keep_their_labels(db, sql, contrary):
+    sql("UPDATE particles SET descriptor = NULL")
     sql("DELETE FROM crops WHERE particle_id < 5 OR particle_id BETWEEN 10 AND 50")
     sql("UPDATE crops SET png = x'00' WHERE particle_id = 60")
     before = sql(LABELS)

@@ -25,11 +25,11 @@ def test_the_file_is_what_the_code_now_builds(sim_frames):
     vectors = describe([particle.cutout for particle in particles if particle], model.descriptors)
     points = (vectors - model.centre) @ model.projection
     # Another processor rounds differently, which may change how a few particles grow.
-    assert np.median(np.abs(points - model.judge.points[: len(points)]).max(axis=1)) < 0.01
+    assert np.median(np.abs(points - model.classifier.points[: len(points)]).max(axis=1)) < 0.01
 
 
 def test_a_seed_gives_one_model():
-    one, again, other = (build(200, seed).judge.points for seed in (1, 1, 2))
+    one, again, other = (build(200, seed).classifier.points for seed in (1, 1, 2))
     assert np.array_equal(one, again)
     assert not np.array_equal(one, other)
 

@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from rigd.classifier.model import at_scale, load_model
+from rigd.classifier.model import load_model
 from rigd.classifier.recipe import Recipe
 from rigd.errors import RigdError
+from rigd.features.scale import at_scale
 from rigd.features.table import DESCRIPTORS
 from rigd.learning.examples import read_examples
 from rigd.learning.training import contest, install, train
@@ -29,7 +30,9 @@ def trained(examples):
 def test_any_recipe_gives_a_file_that_labels_cutouts(examples, tmp_path, recipe):
     install(train(examples, recipe).model, tmp_path / "m.npz")
     model = load_model(tmp_path / "m.npz")
-    labels, confidences = zip(*model.classify([e.cutout for e in examples.items], 0.1), strict=True)
+    labels, confidences, _ = zip(
+        *model.classify([e.cutout for e in examples.items], 0.1), strict=True
+    )
     assert np.mean(np.equal(labels, [e.label for e in examples.items])) > 0.9
     assert 0.5 <= min(confidences) <= max(confidences) <= 1
     assert model.card["trained_on"].items() >= {"snowflake": 30, "graupel": 15}.items()
@@ -48,7 +51,7 @@ def test_remembering_a_block_earns_nothing(examples):
     ]
     bursts, vectors = replace(examples, items=items), rng.normal(size=(20, 6)).repeat(20, axis=0)
     chances = cross_validate(bursts, vectors, Recipe(("fof_f",), k=3))
-    assert ((chances > 0.5) == bursts.is_graupel).mean() < 0.75
+    assert (chances.argmax(axis=1) == bursts.truth).mean() < 0.75
 
 
 def test_another_pixel_size_is_corrected(examples, trained, own_crops):
@@ -59,7 +62,7 @@ def test_another_pixel_size_is_corrected(examples, trained, own_crops):
     corrected = at_scale([item.cutout for item in finer.items], finer.pixel_mm, model.pixel_mm)
     areas = [np.count_nonzero(item.cutout.mask) for item in examples.items]
     assert [np.count_nonzero(cutout.mask) for cutout in corrected] == pytest.approx(areas, rel=0.1)
-    labels = [label for label, _ in model.classify([e.cutout for e in finer.items], 0.1 / 3)]
+    labels = [label for label, *_ in model.classify([e.cutout for e in finer.items], 0.1 / 3)]
     assert labels == [e.label for e in examples.items]
 
 

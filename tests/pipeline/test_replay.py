@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from benchmarks.scoring import overlap
-from rigd.classifier.model import Model, load_model
+from rigd.classifier.model import load_model
 from rigd.errors import RigdError
 from rigd.pipeline import replay as job
+from rigd.pipeline.labeller import Labeller
 from rigd.recordings.png import encode_png
 from rigd.settings import Settings
 from tests.drawing import falling
@@ -153,13 +154,13 @@ def test_a_truncated_frame_is_named_counted_and_skipped(rigd, tmp_path):
 
 
 def test_a_frame_that_makes_a_stage_raise_is_counted_and_logged(tmp_path, monkeypatch, caplog):
-    classify, calls = Model.classify, iter(range(99))
+    add, calls = Labeller.add, iter(range(99))
 
     def faulty(*arguments):
-        return 1 / 0 if next(calls) == 4 else classify(*arguments)
+        return 1 / 0 if next(calls) == 4 else add(*arguments)
 
     settings, model = Settings(store={"path": tmp_path / "a.db"}), load_model(None)
-    monkeypatch.setattr(Model, "classify", faulty)
+    monkeypatch.setattr(Labeller, "add", faulty)
     job.replay(record(tmp_path / "frames", falling(7)), settings, model)
     assert "ZeroDivisionError" in caplog.text
     assert [row[0] for row in found(tmp_path / "a.db")] == [0, 1, 2, 3, 5, 6]
