@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from statistics import median
+from types import SimpleNamespace
 
 from rigd.classes import LABELS, Flag
 from rigd.classifier.model import load_model
@@ -27,7 +28,7 @@ def sightings_with_truth(storm, frames):
         truths.append(in_frame)
     pipeline.flush()
     pairs = []
-    for row in pipeline.take_batch().particles:
+    for row in (SimpleNamespace(**row) for row in pipeline.take_batch().particles):
         best = max(truths[row.frame], key=lambda truth: overlap(row, truth), default=None)
         pairs.append((row, best if best and overlap(row, best) else None))
     return pairs, [truth for in_frame in truths for truth in in_frame]
