@@ -19,7 +19,6 @@ from rigd.times import SECOND_US
 from rigd.vision.boxes import grown, region, room_px
 from rigd.vision.segment import Segmenter
 from rigd.vision.track import Tracker
-from rigd.weather.laws import speed_m_s
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +48,6 @@ class Pipeline:
     def __init__(self, settings: Settings, model: Model, first_frame: int = 0) -> None:
         cv2.setNumThreads(1)  # on windows this small, threads cost more than they save
         self._optics = settings.optics
-        self._laws = settings.laws
         self._segmenter = Segmenter(settings.vision, settings.optics.pixel_mm)
         self._tracker = Tracker(settings.optics.pixel_mm)
         self._period = _Period(settings.camera.fps)
@@ -132,7 +130,7 @@ class Pipeline:
         rows: list[SightingRow] = []
         try:
             particles, unusable = self._segmenter.take()
-            if particles:
+            if not unusable:
                 rows = self._store(frame, particles)
         except Exception as error:  # one frame must not end the winter
             log.exception("frame %d could not be analysed", self._number)
@@ -147,11 +145,9 @@ class Pipeline:
         pixel_mm, shape, masks = self._optics.pixel_mm, frame.pixels.shape, self._segmenter.masks
         pixel_mm2 = round(pixel_mm**2, 15)  # 0.1 squared is to be 0.01
         pixel_m3 = pixel_mm2 * self._optics.depth_mm * 1e-9
-        labels = self.model.classify([particle.cutout for particle in particles], pixel_mm)
-        sizes_mm = pixel_mm * np.array([particle.max_dimension_px for particle in particles])
-        by_law = {label: speed_m_s(sizes_mm, law).tolist() for label, law in self._laws.items()}
-        expected_m_s = [by_law[label][index] for index, (label, *_) in enumerate(labels)]
-        links = self._tracker.link(particles, expected_m_s, self._number, frame.time_us, shape)
+        links = self._tracker.link(particles, self._number, frame.time_us, shape)
+        if not particles:
+            return []
         rows, crops = [], []
         for particle, link in zip(particles, links, strict=True):
             rows.append(

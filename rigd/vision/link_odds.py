@@ -1,120 +1,167 @@
-"""The log odds that a sighting continues a track. Lengths are in m and speeds in m/s.
+"""The odds that a sighting continues a track. Lengths are in m and speeds in m/s.
 
-Every spread belongs to a heavy-tailed distribution, so that a gust or a tumble makes a link less
-likely without ruling it out. So a fall-speed law only helps to choose among look-alikes.
+A look is one row of floats that describes a sighting. Every spread belongs to a heavy-tailed
+distribution, so that a gust or a tumble makes a link less likely without ruling it out.
 """
 
-import math
-
 import numpy as np
-from numpy.typing import NDArray
 
 from rigd.compiled import compiled
+from rigd.records import Floats
+from rigd.vision.velocity import BIN_M_S, BINS, Histograms, add_peak, share_between
 
-Floats = NDArray[np.float64]
-Place = tuple[float, float, float, float]  # x, y, and the spread of each
+# The columns of a look. From AREA to FILL, which is area over size squared, they are logarithms.
+LOOK = X, Y, SIZE, AREA, BRIGHTNESS, SHARPNESS, FILL, CUT = range(8)
 
-# A look is a row of these. The measures of appearance are logarithms.
-LOOK = X, Y, SIZE, AREA, BRIGHTNESS, SHARPNESS, LAW_SPEED, CUT = range(8)
+FLUTTER_M_S = 0.04  # the change of velocity from one frame to the next
+MISSED = 0.03  # the chance that a particle in view gives no sighting
+UNFORESEEN = 0.05  # the chance that a track begins where nothing could have entered
+CUT_UNLIKE = 0.2  # the share of cut sightings that look nothing like the whole particle
+WIND_SIGHTINGS = 40  # the wind is the drift of this many of the latest
 
-SPEED_SCATTER = 0.4  # about the law's speed, for a particle seen only once so far
-FLUTTER = 0.06  # change of speed from one frame to the next
-UPDRAUGHT_ODDS = 0.02
-OVERLOOKED = 0.03  # the chance of missing a particle that is in view
-UNFORESEEN = 0.1  # the chance that a particle is new where none could have entered
-SLIVERS = 0.2  # the share of cut sightings that look nothing like the whole
-
-# Of area, brightness and sharpness: between two sightings of one particle, and at most among all.
+# Of area, brightness and sharpness: between two sightings of one particle, and among all.
 OWN_SPREADS = 0.06, 0.04, 0.05
-STRANGERS_SPREADS = 1.1, 0.28, 0.28
+WIDEST_SPREADS = 1.1, 0.28, 0.28
+
+
+@compiled
+def expect(
+    looks: Floats, recent: Floats, velocities: Histograms, prior: Histograms
+) -> tuple[Histograms, Floats]:
+    """What recent sightings, oldest first and with their velocities, say of each new look.
+
+    Returns its velocity (n, 2, BINS): the drift of the latest, and the fall of those of its size
+    and build. Also the density of its appearance among them (n, 2), compared whole and cut.
+    """
+    expected, usual = np.empty((len(looks), 2, BINS), np.float32), np.zeros((len(looks), 2))
+    wind = velocities[-WIND_SIGHTINGS:, 0].sum(axis=0) + 2 * prior[0]
+    for index, look in enumerate(looks):
+        fall = prior[1].copy()
+        for row, other in enumerate(recent):
+            usual[index, 0] += _likeness(look, other, False, OWN_SPREADS) / len(recent)
+            usual[index, 1] += _likeness(look, other, True, OWN_SPREADS) / len(recent)
+            apart = ((look[AREA] - other[AREA]) / 0.5) ** 2 + (
+                (look[FILL] - other[FILL]) / 0.2
+            ) ** 2
+            weight = np.float32(0.2 if look[CUT] else 1 / (1 + apart) ** 2)
+            for speed in range(BINS):
+                fall[speed] += weight * velocities[row, 1, speed]
+        expected[index, 0], expected[index, 1] = wind / wind.sum(), fall / fall.sum()
+    return expected, usual
+
+
+@compiled
+def out_of_view(
+    look: Floats, velocity: Histograms, seconds: float, view: tuple[float, float], unseen: float
+) -> tuple[float, Histograms]:
+    """The chance of no sighting of a particle `seconds` later or earlier, and its velocity if so.
+
+    `view` is the width and height of the frame, and `unseen` the chance of none within it.
+    """
+    inside = np.empty_like(velocity)
+    for axis in range(2):
+        step, reach = BIN_M_S[axis] * seconds, view[axis] / 2 + look[SIZE] / 4
+        start = look[axis] - view[axis] / 2 - step * (BINS - 1) / 2
+        for speed in range(BINS):
+            inside[axis, speed] = velocity[axis, speed] * (abs(start + step * speed) < reach)
+    across, down = inside[0].sum(), inside[1].sum()
+    inside[0] *= (1 - unseen) * down
+    inside[1] *= (1 - unseen) * across
+    chance = 1 - (1 - unseen) * across * down
+    return chance, (velocity - inside) * np.float32(1 / chance)
 
 
 @compiled
 def link_odds(
     tracks: Floats,
-    motions: Floats,
-    sightings: Floats,
-    strangers: Floats,
+    velocities: Histograms,
+    ages: Floats,
+    looks: Floats,
+    expected: Histograms,
+    usual: Floats,
+    period_s: float,
     view: tuple[float, float],
-    wind: tuple[float, float],
 ) -> Floats:
-    """A row a track and a column a sighting; 0 wherever the odds are against the link.
+    """The odds of each link (tracks, sightings) against the track's leaving and a new one's coming.
 
-    `tracks`, `sightings` and `strangers`, which are particles that have left, hold looks. A row of
-    `motions` holds a track's velocity across and down (NaN until it is measured), and the seconds
-    and frames since it was seen.
+    A track is its last look, its velocity, and a row of `ages`: the seconds and frames since.
+    `expected` and `usual` are from `expect`. Each `expected` velocity is then narrowed, in place,
+    to those that were out of view in the frame before, `period_s` ago.
     """
-    period = np.inf
-    for motion in motions:
-        period = min(period, motion[2])
-    about = np.zeros((len(sightings), 3))  # how common its look is, whole and cut; how new it is
-    for column in range(len(sightings)):
-        seen = sightings[column]
-        for stranger in strangers:
-            about[column, 0] += _likeness(seen, stranger, False, OWN_SPREADS) / len(strangers)
-            about[column, 1] += _likeness(seen, stranger, True, OWN_SPREADS) / len(strangers)
-        before = _guess(seen, wind, -period)
-        about[column, 2] = 1 - (1 - UNFORESEEN) * _in_view(before, seen[SIZE], view)
-    odds = np.zeros((len(tracks), len(sightings)))
-    for row in range(len(tracks)):
-        track = tracks[row]
-        across, down, seconds, frames = motions[row]
-        flutter = FLUTTER * seconds
-        place = track[X] + across * seconds, track[Y] + down * seconds, flutter, flutter
-        if math.isnan(across):
-            place = _guess(track, wind, seconds)
-        x, y, x_spread, y_spread = place
-        leaves = 1 - _in_view(place, track[SIZE], view) + OVERLOOKED
-        against = leaves * len(sightings) / (view[0] * view[1]) / OVERLOOKED ** (frames - 1)
-        for column in range(len(sightings)):
-            seen = sightings[column]
-            cut = track[CUT] + seen[CUT] > 0
-            off_centre = max(track[SIZE], seen[SIZE]) * (0.2 if cut else 0.05)
-            ratio = _density(seen[X] - x, x_spread + off_centre)
-            ratio *= _density(seen[Y] - y, y_spread + off_centre)
-            if seen[Y] < track[Y] - track[SIZE]:
-                ratio *= UPDRAUGHT_ODDS
+    arrivals = np.full(len(looks), len(looks) / (view[0] * view[1]))  # per m²
+    for column, look in enumerate(looks):
+        entered, expected[column] = out_of_view(look, expected[column], -period_s, view, UNFORESEEN)
+        arrivals[column] *= entered
+    odds = np.zeros((len(tracks), len(looks)))
+    for row, track in enumerate(tracks):
+        seconds, frames = ages[row]
+        leaves, _ = out_of_view(track, velocities[row], seconds, view, MISSED)
+        cumulative = np.cumsum(velocities[row, 0]), np.cumsum(velocities[row, 1])
+        for column, look in enumerate(looks):
+            cut, slack = track[CUT] + look[CUT] > 0, 2 * _centre_error(track, look)
+            ratio = MISSED ** (frames - 1) / (leaves * arrivals[column] * (2 * slack) ** 2)
+            for axis in range(2):
+                moved = look[axis] - track[axis]
+                low, high = (moved - slack) / seconds, (moved + slack) / seconds
+                ratio *= share_between(cumulative[axis], axis, low, high)
             # Looking alike proves little in snow that all looks like that.
-            by_chance = max(about[column, int(cut)], _likeness(seen, track, cut, STRANGERS_SPREADS))
-            likeness = _likeness(seen, track, cut, OWN_SPREADS) / by_chance
+            by_chance = max(usual[column, int(cut)], _likeness(look, track, cut, WIDEST_SPREADS))
+            likeness = _likeness(look, track, cut, OWN_SPREADS) / by_chance
             if cut:
                 # Only part of it shows, which cannot be larger than the whole.
-                growth = (seen[AREA] - track[AREA]) * (seen[CUT] - track[CUT])
-                likeness = (SLIVERS + (1 - SLIVERS) * likeness) * (1.5 if growth < 0.15 else 0.05)
-            ratio *= likeness / (against * about[column, 2])
-            if ratio > 1:
-                odds[row, column] = math.log(ratio)
+                growth = (look[AREA] - track[AREA]) * (look[CUT] - track[CUT])
+                likeness = CUT_UNLIKE + (1 - CUT_UNLIKE) * likeness
+                likeness *= 1.5 if growth < 0.15 else 0.05
+            odds[row, column] = ratio * likeness
     return odds
 
 
 @compiled
-def _guess(look: Floats, wind: tuple[float, float], seconds: float) -> Place:
-    """Where a particle of unknown velocity is that much later."""
-    drift, fall = wind[0] * seconds, look[LAW_SPEED] * seconds
-    return look[X] + drift, look[Y] + fall, wind[1] * abs(seconds), SPEED_SCATTER * abs(fall)
+def among_rivals(odds: Floats) -> Floats:
+    """The chance of each link, given that no track or sighting has two.
+
+    By belief propagation (Williams and Lau 2014).
+    """
+    free = np.ones_like(odds)  # the chance that no other track claims the sighting
+    for _ in range(8):
+        offers = odds * free
+        claims = odds / (1 + offers.sum(axis=1).reshape(-1, 1) - offers)
+        free = 1 / (1 + claims.sum(axis=0) - claims)
+    return np.asarray(claims / (1 + claims.sum(axis=0)))
 
 
 @compiled
-def _density(deviation: float, spread: float) -> float:
-    """Student's t with three degrees of freedom."""
-    return 0.3676 / spread / (1 + (deviation / spread) ** 2 / 3) ** 2
+def follow(
+    tracks: Floats, ages: Floats, looks: Floats, chances: Floats, velocities: Histograms
+) -> None:
+    """Mix into each sighting's velocity, in place, the one that each of its links would measure."""
+    for column, look in enumerate(looks):
+        likely = np.flatnonzero(chances[:, column] > 0.01)
+        velocities[column] *= np.float32(1 - chances[likely, column].sum())
+        for row in likely:
+            seconds = ages[row, 0]
+            spread = FLUTTER_M_S + _centre_error(tracks[row], look) / seconds
+            for axis in range(2):
+                speed = (look[axis] - tracks[row, axis]) / seconds
+                add_peak(velocities[column, axis], axis, speed, spread, chances[row, column])
+
+
+@compiled
+def _centre_error(one: Floats, other: Floats) -> float:
+    """How far a tumble, or a cut, may move the centre of a particle between two sightings."""
+    return float(max(one[SIZE], other[SIZE]) * (0.2 if one[CUT] + other[CUT] else 0.03))
 
 
 @compiled
 def _likeness(one: Floats, other: Floats, cut: bool, spreads: tuple[float, ...]) -> float:
     """The density of their difference in appearance, of which a cut leaves only a rough idea."""
     leeway = 2.0 if cut else 1.0
-    density = _density(one[BRIGHTNESS] - other[BRIGHTNESS], leeway * spreads[1])
-    density *= _density(one[SHARPNESS] - other[SHARPNESS], leeway * spreads[2])
-    return density if cut else density * _density(one[AREA] - other[AREA], spreads[0])
+    density = _student(one[BRIGHTNESS] - other[BRIGHTNESS], leeway * spreads[1])
+    density *= _student(one[SHARPNESS] - other[SHARPNESS], leeway * spreads[2])
+    return density if cut else density * _student(one[AREA] - other[AREA], spreads[0])
 
 
 @compiled
-def _in_view(place: Place, size: float, view: tuple[float, float]) -> float:
-    """The chance that some of a particle expected there shows."""
-    chance = 1.0
-    for axis in range(2):
-        steepness = 0.7 / (place[2 + axis] + 0.1 * size)
-        before_end = math.tanh(steepness * (view[axis] + size / 2 - place[axis]))
-        chance *= (before_end + math.tanh(steepness * (place[axis] + size / 2))) / 2
-    return chance
+def _student(deviation: float, spread: float) -> float:
+    """The density of Student's t with three degrees of freedom."""
+    return 0.3676 / spread / (1 + (deviation / spread) ** 2 / 3) ** 2

@@ -20,7 +20,7 @@ def pellet():
 def follow(*frames):
     tracker = Tracker(0.1)
     return [
-        tracker.link(particles, [1.2] * len(particles), number, time_us, FRAME)
+        tracker.link(particles, number, time_us, FRAME)
         for number, (time_us, particles) in enumerate(frames)
     ]
 
@@ -50,7 +50,7 @@ def test_a_twin_that_enters_as_one_leaves_is_new(pellet):
 
 
 @pytest.mark.parametrize(("down_m_s", "wind_m_s"), [(0.2, 0), (1, 0.7), (1.5, -2), (2.2, 0.7)])
-def test_identical_particles_are_counted_off_their_law_and_in_wind(pellet, down_m_s, wind_m_s):
+def test_identical_particles_are_counted_at_any_speed_and_in_wind(pellet, down_m_s, wind_m_s):
     rng, frames, step_px = np.random.default_rng(0), 400, 10_000 / 30
     fall_px = (frames * down_m_s * step_px) + FRAME[0]
     count = round(10 * fall_px / FRAME[0])  # ten in view
@@ -60,7 +60,7 @@ def test_identical_particles_are_counted_off_their_law_and_in_wind(pellet, down_
         x, y = (x + wind_m_s * step_px) % 2560, y + down_m_s * step_px
         in_view = np.flatnonzero((x < FRAME[1]) & (y > 0) & (y < FRAME[0]))
         particles = [pellet(x[i], y[i]) for i in in_view]
-        links = tracker.link(particles, [2.2] * len(particles), frame, frame * 33_333, FRAME)
+        links = tracker.link(particles, frame, frame * 33_333, FRAME)
         seen.update(in_view)
         tracks.update(link.track for link in links)
     assert len(tracks) == pytest.approx(len(seen), rel=0.05)

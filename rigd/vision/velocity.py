@@ -1,0 +1,44 @@
+"""What is known of a particle's velocity, as two histograms: to the right, and down.
+
+A histogram can say "1 m/s or too fast to be seen twice", which a mean and a spread cannot. One
+particle's pair is an array (2, BINS) whose rows each sum to 1.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigd.compiled import compiled
+
+Histograms = NDArray[np.float32]
+
+BINS = 256
+BIN_M_S = 0.04, 0.08  # so they reach ±5 m/s across and ±10 m/s down
+_CENTRES = (np.arange(BINS) - (BINS - 1) / 2).astype(np.float32)
+
+
+@compiled
+def add_peak(histogram: Histograms, axis: int, mean: float, spread: float, weight: float) -> None:
+    """Add `weight` to one axis's histogram, as Student's t about `mean`; speeds in m/s."""
+    centre, width = np.float32(mean / BIN_M_S[axis]), np.float32(spread / BIN_M_S[axis])
+    peak = np.float32(1) / np.square(np.float32(3) * width * width + np.square(_CENTRES - centre))
+    histogram += np.float32(weight / peak.sum()) * peak
+
+
+@compiled
+def share_between(cumulative: Histograms, axis: int, low: float, high: float) -> float:
+    """The chance of a speed between two limits in m/s, from one axis's cumulative sum."""
+    share = 0.0
+    for sign, speed in ((-1, low), (1, high)):
+        place = min(max(speed / BIN_M_S[axis] + BINS / 2 - 1, 0), BINS - 1.001)
+        below = cumulative[int(place)]
+        share += sign * (below + (place - int(place)) * (cumulative[int(place) + 1] - below))
+    return share
+
+
+def any_precipitation() -> Histograms:
+    """Before anything is learnt: mostly near 1 m/s, but from rising flakes to heavy rain."""
+    velocity = np.zeros((2, BINS), np.float32)
+    add_peak(velocity[0], 0, 0.0, 0.7, 1.0)
+    add_peak(velocity[1], 1, 1.1, 0.5, 0.65)
+    add_peak(velocity[1], 1, 3.5, 1.8, 0.35)
+    return velocity
