@@ -72,7 +72,7 @@ def write_rates(folder: Path) -> Figure:
                 for batch in batches:
                     writer.commit([batch])
                 spent_s[index] += (time.perf_counter() - began_s) * (lap > 0)  # the copy settles
-    rates = [5 * pipeline.totals.sightings / seconds for seconds in spent_s]
+    rates = [5 * pipeline.account.totals.sightings / seconds for seconds in spent_s]
     return Figure(
         "Sightings with crops committed a second: empty database, 20-million-row season",
         f"{rates[0]:,.0f} and {rates[1]:,.0f}",

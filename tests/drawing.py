@@ -1,10 +1,15 @@
 """Plain shapes on a noisy ground: test frames that owe nothing to the simulator."""
 
+from functools import cache
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from rigd.settings import VisionSettings
-from rigd.vision.segment import Segmenter
+from rigd.classifier.model import load_model
+from rigd.pipeline.steps import Pipeline
+from rigd.records import Frame
+from rigd.settings import Settings
 
 SHAPE = (240, 320)
 FINE = 8  # samples a side of each pixel
@@ -37,13 +42,34 @@ def falling(count, **look):
     return [expose(180 * disc(x, y, 10), seed, **look) for seed, (x, y) in enumerate(places)]
 
 
+class Scene(NamedTuple):
+    particles: list
+    unusable: str | None
+
+
+class Watched(Pipeline):
+    """A pipeline that keeps what each frame showed."""
+
+    def __init__(self, **vision):
+        super().__init__(Settings(vision=vision), shipped_model())
+        self.scenes = []
+
+    def _take_next(self):
+        super()._take_next()
+        self.scenes.append(Scene(self.latest.particles, self.account.unusable_because))
+
+
+@cache
+def shipped_model():
+    return load_model(None)
+
+
 def scenes_of(frames, **settings):
-    segmenter, scenes = Segmenter(VisionSettings(**settings), 0.1), []
-    for frame in frames:
-        segmenter.add(frame)
-        while segmenter.ready:
-            scenes.append(segmenter.take())
-    return scenes + [segmenter.take() for _ in range(len(frames) - len(scenes))]
+    pipeline = Watched(**settings)
+    for number, pixels in enumerate(frames):
+        pipeline.feed(Frame(pixels, round(number * 1e6 / 30)))
+    pipeline.flush()
+    return pipeline.scenes
 
 
 def particles_of(light, settings=None, **look):

@@ -99,7 +99,7 @@ class _Daemon:
             self._handle(message)
         elif self._camera.is_idle:
             time.sleep(self._pause_s)
-        hold_s = HOLD_FIRST_FRAMES_S if self._pipeline.is_learning else HOLD_FRAMES_S
+        hold_s = HOLD_FIRST_FRAMES_S if self._pipeline.view.is_learning else HOLD_FRAMES_S
         if time.monotonic() - self._last_frame_s > hold_s:
             self._pipeline.flush()
 
@@ -108,11 +108,13 @@ class _Daemon:
         if isinstance(message, Closed):
             pipeline.flush()
             if message.dropped:
-                pipeline.count_dropped(message.dropped, now_us())
+                pipeline.account.count_dropped(pipeline.batch, message.dropped, now_us())
             if self._camera.failure:
                 self._outages.begin(self._camera.failure)
         elif self._writer.is_full and not self._frames_wait:
-            pipeline.count_dropped(1 + message.dropped_before, message.time_us)
+            pipeline.account.count_dropped(
+                pipeline.batch, 1 + message.dropped_before, message.time_us
+            )
             self._outages.begin("the database could not be written")
         else:
             if not self._frames_wait:
@@ -149,4 +151,4 @@ class _Daemon:
         self._writer.submit(self._pipeline.take_batch())
         if lost := self._writer.finish(LAST_COMMIT_S):
             log.error("%d frames could not be written: %s", lost, self._writer.failure)
-        log.info("stopped after %s", self._pipeline.totals)
+        log.info("stopped after %s", self._pipeline.account.totals)

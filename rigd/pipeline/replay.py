@@ -12,8 +12,9 @@ from rigd.cameras.protocol import Camera, EndOfRecording
 from rigd.cameras.replay import ReplayCamera
 from rigd.classifier.model import Model
 from rigd.errors import RigdError
+from rigd.pipeline.account import Totals
 from rigd.pipeline.claim import claim, new_run
-from rigd.pipeline.steps import Pipeline, Totals
+from rigd.pipeline.steps import Pipeline
 from rigd.recordings.listing import as_utf8
 from rigd.recordings.recording import Recording
 from rigd.records import Frame, UnreadableFrame
@@ -121,7 +122,7 @@ def _store(
             )
         writer.commit([pipeline.take_batch()], finished)
 
-    pipeline.forget_before(run.next_frame)
+    pipeline.store_from = run.next_frame
     due_s = time.monotonic() + COMMIT_EVERY_S
     for frame in frames:
         pipeline.feed(frame)
@@ -133,4 +134,4 @@ def _store(
     commit(finished=True)
     while writer.tally(most_minutes=100):
         pass
-    return pipeline.totals
+    return pipeline.account.totals

@@ -3,7 +3,10 @@
 import numpy as np
 
 from rigd.records import Box, Image, Particle
-from rigd.vision.label import particles_in
+from rigd.vision.binarize import Window, binarize_window
+from rigd.vision.crop import crop
+from rigd.vision.label import label
+from rigd.vision.measure import measure
 from rigd.vision.noise import LEAST_FAINT_LEVEL, levels_of
 
 
@@ -21,7 +24,8 @@ def isolate(image: Image, box: Box | None = None) -> Particle | None:
     # A crop is known to hold a particle, so it may be fainter than a frame would allow.
     levels = levels._replace(least=min(max(contrast // 8, 2), LEAST_FAINT_LEVEL))
     nothing = np.zeros_like(image)
-    found = list(particles_in(image, nothing, nothing, levels, 255 - levels.offset))
+    window = Window(0, 0, *binarize_window(image, nothing, nothing, levels))
+    found = [measure(crop(component, levels)) for component in label([window], levels)]
     if box is not None:
         return min(found, key=lambda particle: _distance(particle.box, box), default=None)
     return max(found, key=lambda particle: _prominence(particle, image.shape), default=None)

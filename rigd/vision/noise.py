@@ -1,4 +1,4 @@
-"""How a picture lies against its background: the levels that stand in for a set threshold."""
+"""A frame's offset and noise against its background, from which its thresholds follow."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ class Levels(NamedTuple):
 
     offset: int  # by which the whole picture is brighter, as when the lamps flicker
     noise: float  # one standard deviation
+    white: int  # at which the camera saturates
     least: int = LEAST_FAINT_LEVEL
 
     @property
@@ -30,16 +31,14 @@ class Levels(NamedTuple):
         return max(2 * self.least, round(6 * self.noise))
 
 
-def levels_of(differences: NDArray[np.int16]) -> Levels:
+def levels_of(differences: NDArray[np.int16], black: int = 0) -> Levels:
     """Offset and noise from a sample of picture minus background, of which some may be snow."""
-    return Levels(*_median_and_spread(differences))
+    offset, noise = _median_and_spread(differences)
+    return Levels(offset, noise, 255 - black - offset)
 
 
-@compiled
 def _median_and_spread(differences: NDArray[np.int16]) -> tuple[int, float]:
-    counts = np.zeros(511, np.int64)
-    for difference in differences:
-        counts[difference + 255] += 1
+    counts = np.bincount(differences + 255, minlength=511)
     # The spread is read above the median, as cameras clip the noise below black.
     # Each round leaves out what the one before showed to be snow.
     median, spread, end = 255.0, 0.0, 511

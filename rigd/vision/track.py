@@ -17,9 +17,9 @@ import numpy as np
 from rigd.classes import Flag
 from rigd.records import LONGEST_TRACK_US, Floats, Particle
 from rigd.times import SECOND_US
-from rigd.vision.detect import MOST_PARTICLES
 from rigd.vision.link_odds import CUT, LOOK, Y, among_rivals, expect, follow, link_odds
 from rigd.vision.velocity import BINS, Histograms, any_precipitation
+from rigd.vision.view import MOST_PARTICLES
 
 LONGEST_GAP_US = 150_000  # over more, nearly every particle has left the view
 RECENT_SIGHTINGS = 128  # that are learnt from

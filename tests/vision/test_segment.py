@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rigd.vision.view import BLINDED, DARK
+from rigd.vision.lamps import BLINDED, DARK
 from tests.drawing import SHAPE, disc, expose, falling, scenes_of, star
 
 TAG = 120 * disc(250, 200, 20)

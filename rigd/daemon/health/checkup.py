@@ -25,8 +25,8 @@ from rigd.store.database import Database
 from rigd.store.disk import disk_space
 from rigd.times import SECOND_US
 from rigd.vision.background import Background
-from rigd.vision.segment import LEARNING_FRAMES
-from rigd.vision.view import window_trouble
+from rigd.vision.lamps import window_trouble
+from rigd.vision.view import LEARNING_FRAMES
 
 GRAB_S, GRAB_AT_MOST = 2, 30
 DARK_GROUND, DARK_PEAK = 5, 16  # grey levels

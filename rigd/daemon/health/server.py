@@ -66,7 +66,7 @@ class HealthServer:
             "height": height,
             "particles": [
                 {name: value for name, value in row.items() if not isinstance(value, bytes)}
-                for row in self._pipeline.labeller.preview(latest.particles)
+                for row in self._pipeline.labeller.preview(latest.rows)
             ],
         }
         asker.sendall(json.dumps(header).encode() + b"\n")

@@ -7,7 +7,8 @@ from dataclasses import asdict, replace
 from rigd.daemon.capture.link import CameraLink
 from rigd.daemon.health.status import Health
 from rigd.daemon.writer_thread import WriterThread
-from rigd.pipeline.steps import Pipeline, Totals
+from rigd.pipeline.account import Totals
+from rigd.pipeline.steps import Pipeline
 from rigd.settings import StoreSettings
 from rigd.store.disk import disk_space
 
@@ -26,20 +27,20 @@ class Vitals:
     def take(self, model_refusal: str | None) -> Health:
         camera, pipeline, writer = self._camera, self._pipeline, self._writer
         now_s = time.monotonic()
-        self._history.append((now_s, replace(pipeline.totals)))
+        self._history.append((now_s, replace(pipeline.account.totals)))
         while now_s - self._history[0][0] > LOSSES_OVER_S:
             self._history.popleft()
         seconds, lately = self._change_over(RATE_OVER_S)
         blind = lately.unusable > 0 and lately.analysed == 0
         faults = [
             None if camera.is_capturing else f"no frames: {camera.failure or 'connecting'}",
-            f"every frame is unusable: {pipeline.unusable_because}" if blind else None,
+            f"every frame is unusable: {pipeline.account.unusable_because}" if blind else None,
             writer.failure and f"cannot write: {writer.failure}",
         ]
         warnings = [
             None if writer.saves_pictures else "the disk is nearly full: pictures are not saved",
             "no new file has come: check the camera's software" if camera.is_starved else None,
-            None if blind else pipeline.view_trouble,
+            None if blind else pipeline.view.trouble,
             model_refusal,
             *self._losses(),
         ]
@@ -48,7 +49,7 @@ class Vitals:
             camera.description,
             pipeline.latest.frame.time_us if pipeline.latest else None,
             round((lately.analysed + lately.unusable) / seconds, 1) if seconds else 0.0,
-            **asdict(pipeline.totals),
+            **asdict(pipeline.account.totals),
             disk_free_mb=self._disk_free_mb(),
             saves_pictures=writer.saves_pictures,
             model=pipeline.model.name,

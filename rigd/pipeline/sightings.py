@@ -1,0 +1,35 @@
+"""What is stored of a particle: its row of `particles`, and its picture."""
+
+from rigd.recordings.png import encode_png
+from rigd.records import CROP_MARGIN_PX, Frame, Particle
+from rigd.settings import OpticsSettings
+from rigd.store.batch import Crop, SightingRow
+from rigd.vision.boxes import grown, region, room_px
+from rigd.vision.track import Link
+from rigd.vision.view import View
+
+
+def row_of(
+    particle: Particle, link: Link, number: int, frame: Frame, view: View, optics: OpticsSettings
+) -> SightingRow:
+    """Every column but the classifier's."""
+    pixel_mm2 = round(optics.pixel_mm**2, 15)  # 0.1 squared is to be 0.01
+    room = max(1, room_px(particle.box, frame.pixels.shape, view.masks))
+    return {
+        "frame": number,
+        "time_us": frame.time_us,
+        **particle.box._asdict(),
+        "pixel_count": particle.pixel_count,
+        "area_mm2": particle.pixel_count * pixel_mm2,
+        "max_dimension_mm": particle.max_dimension_px * optics.pixel_mm,
+        "volume_m3": room * pixel_mm2 * optics.depth_mm * 1e-9,
+        "sharpness": particle.sharpness,
+        "flags": particle.flags,
+        **link._asdict(),
+    }
+
+
+def crop_of(particle: Particle, frame: Frame) -> Crop:
+    """The frame's own pixels around the particle, as a PNG."""
+    box = grown(particle.box, CROP_MARGIN_PX, frame.pixels.shape)
+    return Crop(box.x, box.y, encode_png(frame.pixels[region(box)]))
