@@ -86,6 +86,11 @@ class _Crops(TypedColumns):
     png: Column[bytes]
 
 
+class _CropShares(TypedColumns):
+    first_particle_id: Column[int] = Column(primary_key=True)
+    share: Column[float]  # of the tracks from here on, chosen at random, that were given a crop
+
+
 class _Reviews(TypedColumns):
     particle_id: Column[int] = Column(ForeignKey("particles.id"), primary_key=True)
     label: Column[str]
@@ -104,6 +109,24 @@ class _Exclusions(TypedColumns):
     id: Column[int] = Column(primary_key=True)
     since_us: Column[int]
     until_us: Column[int]
+    reason: Column[str]
+
+
+class _Calibrations(TypedColumns):
+    id: Column[int] = Column(primary_key=True)
+    run_id: Column[int] = Column(ForeignKey("runs.id"))
+    since_us: Column[int]
+    until_us: Column[int]
+    pixel_mm: Column[float]
+    depth_mm: Column[float]
+    finished: Column[int] = Column(server_default=_ZERO)
+
+
+class _RejectedRows(TypedColumns):
+    run_id: Column[int] = Column(ForeignKey("runs.id"))
+    time_us: Column[int]
+    table_name: Column[str]
+    content: Column[str]  # JSON
     reason: Column[str]
 
 
@@ -137,6 +160,7 @@ runs = Table("runs", metadata, _Runs)
 minutes = Table("minutes", metadata, _Minutes, sqlite_with_rowid=False)
 particles = Table("particles", metadata, _Sightings)
 crops = Table("crops", metadata, _Crops)
+crop_shares = Table("crop_shares", metadata, _CropShares)
 reviews = Table("reviews", metadata, _Reviews)
 outages = Table(
     "outages",
@@ -146,6 +170,8 @@ outages = Table(
     sqlite_with_rowid=False,
 )
 exclusions = Table("exclusions", metadata, _Exclusions)
+calibrations = Table("calibrations", metadata, _Calibrations)
+rejected_rows = Table("rejected_rows", metadata, _RejectedRows)
 camera_states = Table("camera_states", metadata, _CameraStates)
 model_changes = Table("model_changes", metadata, _ModelChanges)
 watched_files = Table("watched_files", metadata, _WatchedFiles, sqlite_with_rowid=False)
