@@ -52,17 +52,21 @@ class Rig:
         }
         return table
 
-    def series(self, since: Time = None, until: Time = None) -> xr.Dataset:
-        """Counts, N(D) and the laws' R and Ze by the minute, exactly as in the netCDF export."""
+    def series(
+        self, since: Time = None, until: Time = None, *, step_minutes: int = 1
+    ) -> xr.Dataset:
+        """Counts, N(D), rate and Ze by the minute or a longer step, as in the netCDF export."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "series.nc")
-            write_netcdf(self._database, self._settings, _span(since, until), path)
+            write_netcdf(self._database, self._settings, _span(since, until), path, step_minutes)
             with LIBRARY_LOCK:
                 return xr.load_dataset(path, engine="netcdf4")
 
-    def minutes(self, since: Time = None, until: Time = None) -> pd.DataFrame:
-        """The series without N(D): a row for each observed minute, indexed by its start."""
-        return self._table("series", _span(since, until)).set_index("time")
+    def minutes(
+        self, since: Time = None, until: Time = None, *, step_minutes: int = 1
+    ) -> pd.DataFrame:
+        """The series without N(D): a row for each observed step, indexed by its start."""
+        return self._table("series", _span(since, until), step_minutes).set_index("time")
 
     def particles(self, since: Time = None, until: Time = None) -> pd.DataFrame:
         """A row for each distinct particle."""
@@ -76,9 +80,9 @@ class Rig:
         """The picture that `rigd report` draws."""
         return draw_report(self._database, self._settings, _span(since, until))
 
-    def _table(self, name: TableName, span: Span) -> pd.DataFrame:
-        parts = table_parts(name, self._database, self._settings, span)
-        table = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+    def _table(self, name: TableName, span: Span, step_minutes: int = 1) -> pd.DataFrame:
+        parts = table_parts(name, self._database, self._settings, span, step_minutes)
+        table = pd.concat(map(pd.DataFrame, parts), ignore_index=True).infer_objects()
         table["time"] = table["time"].dt.tz_localize("UTC")
         return table
 

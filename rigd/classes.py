@@ -24,6 +24,8 @@ class ParticleClass(NamedTuple):
     colour: str
     key: str  # that gives this label on the review page
     law: Law  # the default of its section in the settings
+    largest_mm: float  # beyond which it soon becomes rare
+    is_ice: bool = True
 
 
 SNOWFLAKE, GRAUPEL = "snowflake", "graupel"
@@ -38,10 +40,14 @@ CLASSES = (
         "#0072b2",
         "s",
         Law(0.037, 1.9, 0.79, 0.27, (2, 12)),
+        largest_mm=50,
     ),
-    ParticleClass(GRAUPEL, "graupel", (), "#d55e00", "g", Law(0.078, 2.8, 1.3, 0.66, (0.5, 3))),
+    ParticleClass(
+        GRAUPEL, "graupel", (), "#d55e00", "g", Law(0.078, 2.8, 1.3, 0.66, (0.5, 3)), largest_mm=8
+    ),
 )
 LABELS = tuple(row.label for row in CLASSES)
+SNOW_LABELS = tuple(row.label for row in CLASSES if row.is_ice)
 
 UNUSABLE = "unusable"  # a person's label for a crop that shows no class
 UNCLASSIFIED = "unclassified"  # what a track is counted as when nothing tells its class

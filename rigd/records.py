@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Image = NDArray[np.uint8]
+Bools = NDArray[np.bool_]
 Records = NDArray[np.void]
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -19,6 +20,7 @@ Integers = NDArray[np.int64]
 MAX_PIXELS = 50_000_000  # of one image
 CROP_MARGIN_PX = 30
 CUTOUT_PAD_PX = 4
+LONGEST_LINK_US = 150_000  # over more, nearly every particle has left the view
 LONGEST_TRACK_US = 2_000_000
 
 

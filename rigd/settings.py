@@ -126,6 +126,19 @@ class WebSettings(Section):
     names: tuple[str, ...] = ()  # that the page is reached by, beside the machine's own
 
 
+class SiteSettings(Section):
+    latitude: Annotated[float, Field(ge=-90, le=90, strict=True)] | None = None  # degrees north
+    longitude: Annotated[float, Field(ge=-180, le=360, strict=True)] | None = None  # and east
+    altitude_m: Annotated[float, Field(ge=-500, le=9000, strict=True)] | None = None
+    institution: str | None = None
+    contact: str | None = None
+    licence: str | None = None
+
+
+class RadarSettings(Section):
+    frequency_ghz: Annotated[Positive, Field(le=300)] | None = None  # None: Rayleigh scattering
+
+
 class LawSettings(Section):
     """The fields of classes.Law."""
 
@@ -157,6 +170,8 @@ class Settings(_LawSections):
     model: ModelSettings = ModelSettings()
     store: StoreSettings = StoreSettings()
     web: WebSettings = WebSettings()
+    site: SiteSettings = SiteSettings()
+    radar: RadarSettings = RadarSettings()
 
     @property
     def laws(self) -> dict[str, Law]:

@@ -3,7 +3,7 @@
 import itertools
 
 from rigd.products.events import read_events
-from rigd.products.minute_series import read_observed, series_table
+from rigd.products.series import read_series
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.tally import invalidate, refresh
@@ -23,7 +23,11 @@ def between(since_s, until_s):
 
 
 class Season:
-    """Times are seconds after noon, and the camera takes ten frames a second."""
+    """Times are seconds after noon, and the camera takes ten frames a second.
+
+    Unless a test says otherwise, labels are certain and the view is too tall for anything to pass
+    unseen, so the estimate is the plain count.
+    """
 
     def __init__(self, path):
         self.path, self.database = path, Database(path, create=True)
@@ -55,7 +59,7 @@ class Season:
             rows.append((minute_us, self.run_id, frames, taken - frames, *times))
         self.sql(
             "INSERT INTO minutes (time_us, run_id, frames, unusable, dropped, first_us, last_us,"
-            " observed_us) VALUES (?, ?, ?, 0, ?, ?, ?, ?)",
+            " observed_us, width, height) VALUES (?, ?, ?, 0, ?, ?, ?, ?, 1280, 20000)",
             *rows,
         )
         return self
@@ -85,10 +89,10 @@ class Season:
         return read_events(self.database, Settings(), span, EventRule(**rule))
 
     def series(self, span=ALL_TIME, settings=None):
-        return series_table(read_observed(self.database, span), settings or Settings())
+        return read_series(self.database, settings or Settings(), span)
 
     def _rows(self, at_s, sightings):
-        usual = {"label": "snowflake", "confidence": 0.9, "flags": 0, "size_mm": 2.0}
+        usual = {"label": "snowflake", "confidence": 1.0, "flags": 0, "size_mm": 2.0}
         usual |= {"volume_m3": 0.002, "run_id": self.run_id, "track": next(self._tracks)}
         return [
             {

@@ -51,7 +51,7 @@ def events(
     output_format: FormatOption = Format.TABLE,
     config: ConfigOption = None,
 ) -> None:
-    """List snowfall events, with their counts of snowflakes and graupel."""
+    """List snowfall events, with what fell in each."""
     from rigd.products.events import read_events
     from rigd.store.database import Database
     from rigd.times import span_between, zone
@@ -93,6 +93,9 @@ def export(
     since: SinceOption = None,
     until: UntilOption = None,
     timezone: TimezoneOption = "UTC",
+    step: Annotated[
+        int, Option(metavar="MINUTES", help="Average series and spectra over steps this long.")
+    ] = 1,
     reviewed: Annotated[
         bool, Option("--reviewed", help="Only the crops that a person labelled.")
     ] = False,
@@ -111,6 +114,8 @@ def export(
 
     settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
     database = Database(settings.store.path)
+    if step != 1 and what not in ("series", "spectra"):
+        raise RigdError(f"--step is for series and spectra: leave it out to export {what}")
     if what == "crops":
         from rigd.products.crops import write_crops
 
@@ -123,16 +128,16 @@ def export(
     if reviewed:
         raise RigdError(f"--reviewed is for crops: leave it out to export {what}")
     if out is None:
-        sys.stdout.writelines(csv_text(table_parts(what, database, settings, span)))
+        sys.stdout.writelines(csv_text(table_parts(what, database, settings, span, step)))
         return
     with new_file(out, (".csv", ".nc") if what == "series" else (".csv",), force) as path:
         if path.suffix.lower() == ".nc":
             from rigd.products.netcdf import write_netcdf
 
-            write_netcdf(database, settings, span, path)
+            write_netcdf(database, settings, span, path, step)
         else:
             with path.open("w", encoding="utf-8") as file:
-                file.writelines(csv_text(table_parts(what, database, settings, span)))
+                file.writelines(csv_text(table_parts(what, database, settings, span, step)))
 
 
 @commands.command()

@@ -24,7 +24,7 @@ def draw_report(
     database: Database, settings: Settings, span: Span = ALL_TIME, timezone: tzinfo = UTC
 ) -> Figure:
     span = _closed(database, span)
-    timeline, sample = read_timeline(database, span), read_sample(database, span)
+    timeline, sample = read_timeline(database, span), read_sample(database, settings, span)
     # Placed by hand: automatic layout would draw everything twice.
     figure = Figure((11, 10), dpi=100)
     since, until = (to_datetime(time_us, timezone) for time_us in span)

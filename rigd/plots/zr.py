@@ -8,9 +8,9 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.instruments.readings import HOUR_US
 from rigd.plots.panels import COLOURS
-from rigd.products.events import MIXED
 from rigd.times import MINUTE_US, to_datetime
-from rigd.weather.laws import decibels
+from rigd.weather.precipitation import MIXED
+from rigd.weather.scattering import decibels
 from rigd.zr.fit import PUBLISHED
 from rigd.zr.relations import ALL, Relations
 

@@ -7,21 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.classes import COUNTED_AS
+from rigd.products.particles import Stretch, stretches
 from rigd.store.database import Database
+from rigd.store.evidence import HAS_CROP
 from rigd.store.labelled import read_crop
-from rigd.store.sightings import HAS_CROP, Stretch, stretches
 from rigd.times import Span, to_datetime
-from rigd.weather.tallies import UNCLASSIFIED_KIND
+from rigd.weather.evidence import NO_CLASS
 
 
 def best_sightings(stretch: Stretch) -> NDArray[np.intp]:
     """One stored crop for each track that begins here: a reviewed one, else an unflagged one."""
-    sightings, track = stretch.tracked.sightings, stretch.tracked.track
-    rows = np.flatnonzero(sightings["has_crop"] & np.isin(track, track[stretch.firsts]))
-    best_first = rows[
-        np.lexsort((sightings["flags"][rows] > 0, -stretch.tracked.reviewed_us[rows]))
-    ]
-    return np.sort(best_first[np.unique(track[best_first], return_index=True)[1]])
+    tracks = stretch.fallen.tracks
+    rows = np.flatnonzero(tracks.seen["has_crop"] & np.isin(tracks.of, stretch.begun))
+    best_first = rows[np.lexsort((tracks.seen["flags"][rows], ~np.isin(rows, tracks.reviews[0])))]
+    return np.sort(best_first[np.unique(tracks.of[best_first], return_index=True)[1]])
 
 
 def write_crops(
@@ -34,11 +33,10 @@ def write_crops(
     """
     saved: Counter[str] = Counter()
     for stretch in stretches(database, span, [HAS_CROP]):
-        rows = best_sightings(stretch)
-        sightings = stretch.tracked.sightings[rows]
-        kinds = stretch.tracked.kind[stretch.tracked.track[rows]]
-        is_reviewed = stretch.tracked.reviewed_us[rows] >= 0
-        wanted = (kinds != UNCLASSIFIED_KIND) & (is_reviewed | (not reviewed_only))
+        rows, tracks = best_sightings(stretch), stretch.fallen.tracks
+        sightings, kinds = tracks.seen[rows], stretch.kinds[tracks.of[rows]]
+        is_fit = (sightings["flags"] == 0) & (not reviewed_only)
+        wanted = (kinds != NO_CLASS) & (is_fit | np.isin(rows, tracks.reviews[0]))
         with database.read() as connection:
             for sighting, kind in zip(sightings[wanted], kinds[wanted], strict=True):
                 if crop := read_crop(connection, int(sighting["id"])):

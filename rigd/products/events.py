@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from rigd.classes import COUNTED_AS, GRAUPEL, LABELS, SNOWFLAKE, UNCLASSIFIED
-from rigd.records import Floats, Records
+from rigd.products.series import observed_from
+from rigd.records import Trouble
 from rigd.settings import Settings
-from rigd.store.checks import model_of, read_checks
 from rigd.store.coverage import read_coverage
 from rigd.store.database import Database
-from rigd.store.tally import finish_upgrade, read_tallies
+from rigd.store.exclusions import read_exclusions
+from rigd.store.tally import finish_upgrade, read_calibration, read_tallies
 from rigd.times import ALL_TIME, SECOND_US, Span, format_time
-from rigd.weather import shares
-from rigd.weather.events import EventRule, Spells, find_spells, surroundings
-from rigd.weather.spectra import PARTICLE_COLUMNS, SIGHTING_COLUMNS
-from rigd.weather.tallies import COVERAGE, UNCLASSIFIED_KIND
+from rigd.weather.events import EventRule, find_events, surroundings
+from rigd.weather.evidence import COVERAGE
+from rigd.weather.precipitation import Precipitation
+from rigd.weather.series import PARTICLE_COLUMNS, SIGHTING_COLUMNS
+from rigd.weather.shares import whole_numbers
 
-MIXED = "mixed"
 DEFAULT_RULE = EventRule()
-_MARKS = ("short", "open_start", "open_end")
+_MARKS = ("snapshots", "from_laws", "short", "open_start", "open_end")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,8 @@ class Events:
     spans: list[Span]
     outside: dict[str, int]  # particles and sightings that belong to no event
     overlapped_sightings: int
+    not_falling_tracks: int
+    exclusions: int
 
     @property
     def rows(self) -> list[dict[str, Any]]:
@@ -38,24 +40,18 @@ class Events:
 
     def for_people(self, timezone: tzinfo = UTC) -> list[dict[str, object]]:
         """Fewer columns, rounded, and with the marks in words."""
-        has_corrections = np.isfinite(self.columns["graupel_share_corrected"]).any()
         return [
             {
                 "event": row["event"],
                 "start": format_time(since_us - since_us % SECOND_US, timezone),
                 "end": format_time(until_us + -until_us % SECOND_US, timezone),
                 **{name: row[name] for name in PARTICLE_COLUMNS},
-                "sightings": sum(row[name] for name in SIGHTING_COLUMNS),
                 "graupel %": _percent(row, "graupel_share"),
-                **(
-                    {"corrected": _percent(row, "graupel_share_corrected")}
-                    if has_corrections
-                    else {}
-                ),
                 "by mass": _percent(row, "graupel_mass_share"),
                 "dominant": row["dominant"],
+                "mm": float(f"{row['accumulation_mm']:.3g}"),
                 "observed %": float(f"{100 * row['observed_share']:.3g}"),
-                "marks": ", ".join(name.replace("_", " ") for name in _MARKS if row[name]),
+                "marks": ", ".join(marks(row)),
             }
             for row, (since_us, until_us) in zip(self.rows, self.spans, strict=True)
         ]
@@ -70,9 +66,21 @@ class Events:
         if self.overlapped_sightings:
             notes.append(
                 f"Not counted twice: {self.overlapped_sightings} sightings of runs that overlap"
-                " an earlier one."
+                " another."
             )
+        if self.not_falling_tracks:
+            notes.append(f"Not counted: {self.not_falling_tracks} tracks that did not fall.")
+        if self.exclusions:
+            notes.append(f"Not observed: {self.exclusions} stretch(es) that `rigd exclude` lists.")
         return notes
+
+
+def marks(row: dict[str, Any]) -> list[str]:
+    """In words, what sets an event apart from plain snow that was well seen."""
+    weather = [] if row["precipitation"] == Precipitation.SNOW else [row["precipitation"]]
+    troubles = [str(trouble.name).lower() for trouble in Trouble(row["troubles"])]
+    names = (*weather, *troubles, *(name for name in _MARKS if row[name]))
+    return [name.replace("_", " ") for name in names]
 
 
 def read_events(
@@ -85,74 +93,41 @@ def read_events(
     with database.read() as connection:
         tallies = read_tallies(connection, span)
         near = [read_coverage(connection, s.within(span)) for s in surroundings(tallies, rule)]
-        spells = find_spells(
-            tallies, np.concatenate([np.empty(0, COVERAGE), *near]), rule, settings
-        )
-        spans = list(map(Span, spells.start_us.tolist(), spells.end_us.tolist()))
-        checks = read_checks(connection)
-        is_checked = (checks["model_kind"] >= 0).any()
-        models = [model_of(connection, event) if is_checked else None for event in spans]
-    corrected = [
-        _corrected(*event, checks) for event in zip(spells.particles, spans, models, strict=True)
+        coverage = np.concatenate([np.empty(0, COVERAGE), *near])
+        observed = observed_from(coverage, tallies, read_calibration(connection))
+        exclusions = read_exclusions(connection, span)
+    found, minutes = find_events(observed, rule, settings), observed.tallies.minutes
+    spans = list(map(Span, found["start"].tolist(), found["end"].tolist()))
+    is_inside = np.searchsorted(found["start"], minutes["last_us"], "right") > np.searchsorted(
+        found["end"], minutes["time_us"], "right"
+    )
+    rest = minutes[~is_inside]
+    outside = [
+        whole_numbers(rest[name].sum(axis=0, dtype=float)) for name in ("particles", "sightings")
     ]
-    everything = np.hstack([tallies.minutes["particles"], tallies.minutes["sightings"]]).sum(axis=0)
-    outside = everything - np.hstack([spells.particles, spells.sightings]).sum(axis=0).astype(int)
+    columns = {"event": list(range(1, len(spans) + 1))} | {
+        name: _plain(values) for name, values in found.items()
+    }
     return Events(
-        _columns(spells, shares.Share(*np.reshape(corrected, (-1, 3)).T)),
+        columns | {edge: list(map(format_time, found[edge])) for edge in ("start", "end")},
         spans,
-        dict(zip(PARTICLE_COLUMNS + SIGHTING_COLUMNS, outside.tolist(), strict=True)),
-        int(tallies.minutes["overlapped"].sum()),
+        dict(zip(PARTICLE_COLUMNS + SIGHTING_COLUMNS, np.hstack(outside).tolist(), strict=True)),
+        int(minutes["overlapped"].sum()),
+        int(minutes["not_falling"].sum()),
+        len(exclusions),
     )
 
 
-def _columns(spells: Spells, corrected: shares.Share) -> dict[str, list[Any]]:
-    by_number = shares.by_number(spells.particles)
-    by_mass = shares.by_mass(spells.mass, spells.mass_variance)
-    duration_us = spells.end_us - spells.start_us
-    columns = {
-        "event": np.arange(len(duration_us)) + 1,
-        "start": [format_time(time_us) for time_us in spells.start_us],
-        "end": [format_time(time_us) for time_us in spells.end_us],
-        **dict(zip(PARTICLE_COLUMNS, spells.particles.astype(int).T, strict=True)),
-        **dict(zip(SIGHTING_COLUMNS, spells.sightings.astype(int).T, strict=True)),
-        **_share_columns("graupel_share", by_number),
-        **_share_columns("graupel_mass_share", by_mass),
-        **_share_columns("graupel_share_corrected", corrected),
-        "dominant": _dominant(by_number.value),
-        "dominant_by_mass": _dominant(by_mass.value),
-        "mean_concentration_m3": spells.mean_concentration_m3.round(2),
-        "peak_concentration_m3": spells.peak_concentration_m3.round(2),
-        "duration_s": (duration_us / SECOND_US).round(3),
-        "observed_s": (np.minimum(spells.observed_us, duration_us) / SECOND_US).round(3),
-        "observed_share": np.minimum(spells.observed_us / duration_us, 1).round(6),
-        "short": spells.short,
-        "open_start": spells.open_start,
-        "open_end": spells.open_end,
-    }
-    return {name: np.asarray(values).tolist() for name, values in columns.items()}
-
-
-def _share_columns(name: str, share: shares.Share) -> dict[str, Floats]:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), np.round(share, 6), strict=True))
+def _plain(values: np.ndarray[Any, Any]) -> list[Any]:
+    """Python's own values, with no more digits than the tallies hold."""
+    if values.dtype.kind == "f":
+        return [
+            round(value, 3) if abs(value) >= 1000 else float(f"{value:.6g}")
+            for value in values.tolist()
+        ]
+    return list(values.tolist())
 
 
 def _percent(row: dict[str, Any], name: str) -> str | None:
     value, low, high = (100 * row[name + end] for end in ("", "_low", "_high"))
     return None if np.isnan(value) else f"{value:.1f} ({low:.1f}-{high:.1f})"
-
-
-def _dominant(share: Floats) -> list[str]:
-    cases = [share < 0.5, share > 0.5, share == 0.5]
-    return list(np.select(cases, [SNOWFLAKE, GRAUPEL, MIXED], UNCLASSIFIED))
-
-
-def _corrected(particles: Floats, span: Span, model: str | None, checks: Records) -> Floats:
-    """An event's share and its interval. Only the model that labelled it is put to the test."""
-    if model is None:
-        return np.full(3, np.nan)
-    is_fair = (checks["model_kind"] >= 0) & (checks["kind"] != UNCLASSIFIED_KIND)
-    fair = checks[is_fair & (checks["model"] == model)]
-    confusion = np.zeros((len(LABELS), len(LABELS)), np.int64)
-    np.add.at(confusion, (fair["kind"], fair["model_kind"]), 1)
-    reviewed = np.bincount(checks["kind"][span.holds(checks["time_us"])], minlength=len(COUNTED_AS))
-    return np.array(shares.corrected(particles, np.minimum(reviewed, particles), confusion))

@@ -1,15 +1,15 @@
 """The tables that can be exported, a part at a time, and their CSV form."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal
 
 import numpy as np
 
-from rigd.products.minute_series import observed_in_parts, series_table, spectrum_table
-from rigd.products.particles import Table, particle_table, sighting_table
+from rigd.products.particles import Table, empty_stretch, particle_table, sighting_table, stretches
+from rigd.products.series import read_steps, series_table, spectrum_table
 from rigd.settings import Settings
 from rigd.store.database import Database
-from rigd.store.sightings import stretches
 from rigd.times import Span
 
 TableName = Literal["particles", "sightings", "series", "spectra"]
@@ -19,16 +19,15 @@ _FORMATS = {"f": "%.6g", "i": "%d", "u": "%d", "b": "%d"}
 
 
 def table_parts(
-    name: TableName, database: Database, settings: Settings, span: Span
+    name: TableName, database: Database, settings: Settings, span: Span, step_minutes: int = 1
 ) -> Iterator[Table]:
     """At least one part, so that even an empty table has its columns."""
     if name in ("particles", "sightings"):
         table = particle_table if name == "particles" else sighting_table
-        return map(table, stretches(database, span))
-    parts = observed_in_parts(database, span)
-    if name == "spectra":
-        return map(spectrum_table, parts)
-    return (series_table(part, settings) for part in parts)
+        parts = chain([empty_stretch()], stretches(database, span))
+        return (table(part, settings) for part in parts)
+    steps = read_steps(database, settings, span, step_minutes)
+    return map(spectrum_table if name == "spectra" else series_table, steps)
 
 
 def csv_text(parts: Iterable[Table]) -> Iterator[str]:

@@ -7,45 +7,53 @@ import netCDF4
 import numpy as np
 
 from rigd.errors import RigdError
-from rigd.products.minute_series import (
-    global_attributes,
-    observed_in_parts,
-    series_table,
-    variable_attributes,
-)
+from rigd.products.attributes import global_attributes, position, variable_attributes
+from rigd.products.series import read_steps, series_table
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.times import Span
+from rigd.weather.precipitation import Precipitation
 from rigd.weather.spectra import size_distributions
 from rigd.weather.tallies import SIZE_BINS, SIZE_EDGES_MM
 
 MINUTES_A_CHUNK = 1440
-_CACHE_BYTES = 1 << 20  # a variable; by default each of the fifty keeps all that it wrote
+_KINDS = np.array(list(map(str, Precipitation)))
+_CACHE_BYTES = 1 << 19  # a variable; by default each of them keeps all that it wrote
 LIBRARY_LOCK = threading.Lock()  # the netCDF library is not safe for threads
 
 
-def write_netcdf(database: Database, settings: Settings, span: Span, path: Path) -> None:
+def write_netcdf(
+    database: Database, settings: Settings, span: Span, path: Path, step_minutes: int = 1
+) -> None:
     try:
         with LIBRARY_LOCK, netCDF4.Dataset(path, "w") as file:
-            _fill(file, database, settings, span)
+            _fill(file, database, settings, span, step_minutes)
     except RuntimeError as error:  # all that the library says of a full disk is "HDF error"
         raise RigdError(f"cannot write {path.name} ({error}): check the disk's space") from error
 
 
-def _fill(file: netCDF4.Dataset, database: Database, settings: Settings, span: Span) -> None:
+def _fill(
+    file: netCDF4.Dataset, database: Database, settings: Settings, span: Span, step_minutes: int
+) -> None:
     file.setncatts(global_attributes(database, settings, span))
     _add_axes(file)
     attributes = variable_attributes()
-    for observed in observed_in_parts(database, span):
-        columns = series_table(observed, settings) | size_distributions(observed)
+    for name, (value, about) in (site := position(settings)).items():
+        file.createVariable(name, "f8").setncatts(about)
+        file[name].assignValue(value)
+    for steps in read_steps(database, settings, span, step_minutes):
+        columns = series_table(steps) | size_distributions(steps)
+        columns["precipitation"] = np.argmax(columns["precipitation"][:, None] == _KINDS, axis=1)
         minutes = columns.pop("time").astype("datetime64[m]").astype(np.int64)
         rows = slice(len(file["time"]), len(file["time"]) + len(minutes))
         file["time"][rows] = minutes
-        file["time_bounds"][rows] = minutes[:, None] + [0, 1]
+        file["time_bounds"][rows] = minutes[:, None] + [0, step_minutes]
         for name, values in columns.items():
             if name not in file.variables:
                 _add_variable(file, name, values.dtype.kind == "f", values.ndim)
-                file[name].setncatts(attributes[name])
+                file[name].setncatts(
+                    attributes[name] | ({"coordinates": " ".join(site)} if site else {})
+                )
             file[name][rows] = values
 
 
@@ -55,7 +63,7 @@ def _add_axes(file: netCDF4.Dataset) -> None:
     file.createVariable("time", "f8", ["time"], chunksizes=[MINUTES_A_CHUNK]).setncatts(
         {
             "standard_name": "time",
-            "long_name": "start of the minute",
+            "long_name": "start of the step",
             "units": "minutes since 1970-01-01 00:00:00",
             "units_metadata": "leap_seconds: none",
             "calendar": "standard",

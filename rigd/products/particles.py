@@ -1,53 +1,127 @@
 """Tables with a row for each sighting, or for each particle."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.classes import COUNTED_AS, Flag
-from rigd.store.sightings import MEASURED, Stretch
+from rigd.classes import COUNTED_AS, LABELS, Flag
+from rigd.records import Bools, Floats, Integers
+from rigd.settings import Settings
+from rigd.store.database import Database
+from rigd.store.evidence import MEASURED, Columns, blocks_in, no_evidence
+from rigd.store.tables import particles
+from rigd.store.tally import finish_upgrade, read_calibration, read_fallen
+from rigd.times import Span
+from rigd.weather.calibration import corrected_chances
+from rigd.weather.estimate import Fallen, estimate
+from rigd.weather.evidence import NO_CLASS
+from rigd.weather.mass import Bodies, by_speeds
 
 Table = dict[str, NDArray[Any]]
 
 CLASS_NAMES = np.array(COUNTED_AS, object)
+_STORED: tuple[str, ...] = (
+    *("frame", "track", "step", "x", "y", "width", "height", "pixel_count", "area_mm2"),
+    *("max_dimension_mm", "volume_m3", "sharpness", "fall_speed_m_s"),
+)
+_STORED += tuple(
+    column.name
+    for column in particles.c
+    if column.nullable and column.type.python_type is float and column.name not in _STORED
+)
 
 
-def sighting_table(stretch: Stretch) -> Table:
-    tracked, counted = stretch
-    sightings = tracked.sightings[counted]
+class Stretch(NamedTuple):
+    """What fell in one block of time, as far as it lies in the span that was asked for."""
+
+    fallen: Fallen
+    chances: Floats  # [track, class], calibrated
+    counted: Bools  # by sighting
+
+    @property
+    def kinds(self) -> Integers:
+        """Each track's likeliest class."""
+        return np.where(self.fallen.falls, self.chances.argmax(axis=1), NO_CLASS)
+
+    @property
+    def begun(self) -> Integers:
+        """The particles that were first seen here, in order of time."""
+        tracks = self.fallen.tracks
+        begun = tracks.of[self.counted & (tracks.seen["step"] == 0)]
+        return np.asarray(begun[self.fallen.falls[begun]])
+
+
+def stretches(database: Database, span: Span, also: Columns = MEASURED) -> Iterator[Stretch]:
+    """Each has its own transaction: a long read would let the daemon's log grow."""
+    finish_upgrade(database)
+    with database.read() as connection:
+        calibration, blocks = read_calibration(connection), list(blocks_in(connection, span))
+    for block in blocks:
+        with database.read() as connection:
+            fallen = read_fallen(connection, block, also)
+        if fallen:
+            seen, _, counted, *_ = fallen.tracks.evidence
+            chances = corrected_chances(fallen, calibration)
+            yield Stretch(fallen, chances, counted & span.holds(seen["time_us"]))
+
+
+def empty_stretch() -> Stretch:
+    """For the columns of a table that has no rows."""
+    fallen = estimate(no_evidence(MEASURED))
+    return Stretch(fallen, fallen.chances, np.empty(0, bool))
+
+
+def sighting_table(stretch: Stretch, _: Settings) -> Table:
+    tracks = stretch.fallen.tracks
+    sightings, track = tracks.seen[stretch.counted], tracks.of[stretch.counted]
     return {
         "time": sightings["time_us"].astype("datetime64[us]"),
         "id": sightings["id"],
         "run_id": sightings["run_id"],
-        "label": CLASS_NAMES[tracked.kind[tracked.track[counted]]],
+        "label": CLASS_NAMES[stretch.kinds[track]],
         "crop_label": CLASS_NAMES[sightings["kind"]],
         "confidence": sightings["confidence"],
         **{str(flag.name).lower(): sightings["flags"] & flag > 0 for flag in Flag},
-        **{name: sightings[name] for name in ("frame", "track", "step")},
-        **{column.name: sightings[column.name] for column in MEASURED},
+        **{name: sightings[name] for name in _STORED},
+        "falling": stretch.fallen.falls[track],
     }
 
 
-def particle_table(stretch: Stretch) -> Table:
-    """A particle is listed at its first sighting. Its size is the mean of its whole ones."""
-    tracked, firsts = stretch.tracked, stretch.firsts
-    sightings, tracks = tracked.sightings, tracked.track[firsts]
-
-    def mean(name: str, unless: NDArray[np.bool_] | bool = False) -> NDArray[np.float64]:
-        return tracked.mean(np.where(unless, np.nan, sightings[name]))[tracks]
-
-    is_cut = sightings["flags"] & Flag.CUT > 0
-    return {
-        "time": sightings["time_us"][firsts].astype("datetime64[us]"),
-        "run_id": sightings["run_id"][firsts],
-        "track": sightings["track"][firsts],
-        "label": CLASS_NAMES[tracked.kind[tracks]],
-        "reviewed": np.isin(tracks, tracked.track[tracked.reviewed_us >= 0]),
-        "model_label": CLASS_NAMES[tracked.model_kind[tracks]],
-        "confidence": tracked.confidence[tracks],
-        "sightings": np.bincount(tracked.track)[tracks],
-        "max_dimension_mm": mean("max_dimension_mm", unless=is_cut),
-        "area_mm2": mean("area_mm2", unless=is_cut),
-        "fall_speed_m_s": mean("fall_speed_m_s"),
+def particle_table(stretch: Stretch, settings: Settings) -> Table:
+    """A particle is listed at its first sighting. Its measures are the means of its whole ones."""
+    fallen, tracks, kinds = stretch.fallen, stretch.fallen.tracks, stretch.kinds
+    seen, (pictures, looks) = tracks.seen, tracks.pictures
+    like = np.where(kinds == NO_CLASS, fallen.like, kinds)
+    bodies = Bodies(like, tracks.size_mm, tracks.area_ratio)
+    weights = by_speeds(bodies, fallen.populations, fallen.minute, settings)
+    turn = np.radians(2 * seen["orientation_deg"])  # an axis is the same after half a turn
+    axis = (tracks.mean(part, tracks.is_whole) for part in (np.sin(turn), np.cos(turn)))
+    has_speed = np.isfinite(fallen.speed_m_s)
+    table = {
+        "time": seen["time_us"][tracks.first].astype("datetime64[us]"),
+        "run_id": seen["run_id"][tracks.first],
+        "track": seen["track"][tracks.first],
+        "label": CLASS_NAMES[kinds],
+        "reviewed": np.isin(np.arange(len(tracks)), tracks.of[tracks.reviews[0]]),
+        "model_label": CLASS_NAMES[np.where(pictures, looks.argmax(axis=1), NO_CLASS)],
+        "confidence": looks.max(axis=1),
+        "sightings": tracks.sightings,
+        "max_dimension_mm": tracks.size_mm,
+        "area_mm2": tracks.mean(seen["area_mm2"], tracks.is_whole),
+        "fall_speed_m_s": fallen.speed_m_s,
+        "speed_from": np.array(["", "smear", "track"], object)[
+            has_speed * np.minimum(tracks.sightings, 2)
+        ],
+        **{f"{label}_probability": stretch.chances[:, kind] for kind, label in enumerate(LABELS)},
+        "stands_for": (stretch.chances * fallen.stands_for).sum(axis=1),
+        "mass_mg": weights.mass_mg,
+        "from_laws": ~weights.is_measured,
+        "area_ratio": tracks.area_ratio,
+        "aspect_ratio": tracks.mean(seen["aspect_ratio"], tracks.is_whole),
+        "orientation_deg": np.degrees(np.arctan2(*axis)) / 2,
+        "complexity": tracks.mean(seen["complexity"], tracks.is_whole),
     }
+    begun = stretch.begun
+    return {name: values[begun] for name, values in table.items()}

@@ -5,15 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rigd.products.crops import best_sightings
-from rigd.products.particles import Table, particle_table
+from rigd.products.particles import Table, empty_stretch, particle_table, stretches
+from rigd.settings import Settings
 from rigd.store.database import Database
+from rigd.store.evidence import HAS_CROP, MEASURED
 from rigd.store.labelled import StoredCrop, read_crop
-from rigd.store.sightings import HAS_CROP, MEASURED, read_stretch, span_of_next
 from rigd.store.tally import read_tallies
-from rigd.times import Span
+from rigd.times import MINUTE_US, Span
 
-_WINDOWS = 8
-_SIGHTINGS_A_WINDOW = 1000
+_SIGHTINGS, _WINDOWS = 20_000, 4  # of a span with more sightings, so many minutes are read
+_PARTICLES = 3000
 _CROPS_A_CLASS = 120
 
 
@@ -22,27 +23,28 @@ class Sample(NamedTuple):
     crops: dict[int, list[StoredCrop]]  # by class; one a track, in random order
 
 
-def read_sample(database: Database, span: Span) -> Sample:
-    """From windows that are spread like the sightings themselves; a brief span is read whole."""
-    tables, pictured = [], []
+def read_sample(database: Database, settings: Settings, span: Span) -> Sample:
+    """From minutes that are spread like the sightings; a brief span is read whole."""
     with database.read() as connection:
         minutes = read_tallies(connection, span.whole_minutes()).minutes
-        so_far = minutes["sightings"].sum(axis=1).cumsum()
-        marks = np.arange(_WINDOWS) / _WINDOWS * so_far.max(initial=0)
-        starts_us = np.append(minutes["time_us"], span.since_us)[np.searchsorted(so_far, marks)]
-        window = Span(span.since_us, span.since_us)
-        for start_us in starts_us.tolist():
-            rest = Span(max(start_us, window.until_us), span.until_us)
-            window = span_of_next(connection, rest, _SIGHTINGS_A_WINDOW)
-            stretch = read_stretch(connection, window, [*MEASURED, HAS_CROP])
-            tables.append(particle_table(stretch))
-            tracked, rows = stretch.tracked, best_sightings(stretch)
-            pictured.append([tracked.sightings["id"][rows], tracked.kind[tracked.track[rows]]])
-            if window == rest:
-                break
+    so_far, windows = minutes["sightings"].sum(axis=1).cumsum(), [span]
+    if so_far.max(initial=0) > _SIGHTINGS:
+        rows = np.unique(
+            np.searchsorted(so_far, (np.arange(_WINDOWS) + 0.5) / _WINDOWS * so_far[-1])
+        )
+        windows = [span.within(Span(t, t + MINUTE_US)) for t in minutes["time_us"][rows].tolist()]
+    tables, pictured = [particle_table(empty_stretch(), settings)], [np.empty((2, 0), int)]
+    for window in windows:
+        for stretch in stretches(database, window, [*MEASURED, HAS_CROP]):
+            tables.append(particle_table(stretch, settings))
+            tracks, rows = stretch.fallen.tracks, best_sightings(stretch)
+            rows = rows[tracks.is_whole[rows]]
+            pictured.append(np.array([tracks.seen["id"][rows], stretch.kinds[tracks.of[rows]]]))
+    with database.read() as connection:
         ids, kinds = np.random.default_rng(0).permutation(np.hstack(pictured), axis=1)
         crops = {}
         for kind in np.unique(kinds).tolist():
             chosen = ids[kinds == kind][:_CROPS_A_CLASS].tolist()
             crops[kind] = [crop for id_ in chosen if (crop := read_crop(connection, id_))]
-    return Sample({name: np.concatenate([t[name] for t in tables]) for name in tables[0]}, crops)
+    every = 1 + sum(len(table["time"]) for table in tables) // _PARTICLES
+    return Sample({n: np.concatenate([t[n] for t in tables])[::every] for n in tables[0]}, crops)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rigd.classes import COUNTED_AS
-from rigd.products.minute_series import read_observed
+from rigd.products.series import read_observed
 from rigd.records import Floats, Integers
 from rigd.store.database import Database
 from rigd.times import MINUTE_US, SECOND_US, Span
@@ -45,7 +45,7 @@ def read_timeline(database: Database, span: Span) -> Timeline:
     )
     for part in parts:
         observed = read_observed(database, part)
-        coverage, tallies, row = *observed, observed.tallied_rows
+        coverage, tallies, row = *observed[:2], observed.tallied_rows
         step = (coverage["first_us"] - edges_us[0]) // step_us
         np.add.at(frames, step, coverage["frames"])
         np.add.at(observed_us, step, coverage["observed_us"])

@@ -2,47 +2,68 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from rigd.records import Integers, Records
 from rigd.store.arrays import fetch
+from rigd.store.exclusions import Exclusion, are_excluded, read_exclusions
 from rigd.store.tables import minutes
 from rigd.times import ALL_TIME, MINUTE_US, Span
-from rigd.weather.tallies import COVERAGE
+from rigd.weather.evidence import COVERAGE
 
 
 def run_minutes(connection: Connection, span: Span) -> Records:
     """Each run's share of each minute that the span touches, by time and then by run."""
     minute, whole = minutes.c, span.whole_minutes()
-    query = select(*minute[COVERAGE.names or ()], minute.run_id).where(minute.frames > 0)
+    query = select(
+        *minute["time_us", "first_us", "last_us", "frames", "observed_us"],
+        (minute.dropped + minute.unusable).label("lost_frames"),
+        *(func.coalesce(minute[side], 0).label(side) for side in ("width", "height")),
+        minute.troubles,
+        (minute.clear_share_sum / minute.frames).label("clear_share"),
+        minute.run_id,
+    ).where(minute.frames > 0)
     query = query.where(minute.time_us >= whole.since_us, minute.time_us < whole.until_us)
     return fetch(connection, query.order_by(minute.time_us, minute.run_id))
 
 
 def read_coverage(connection: Connection, span: Span = ALL_TIME) -> Records:
-    """A COVERAGE record for each minute with an analysed frame in the span."""
-    runs = run_minutes(connection, span)
+    """A COVERAGE record for each minute with an analysed frame in the span that is not excluded."""
+    return coverage_of(run_minutes(connection, span), span, read_exclusions(connection, span))
+
+
+def coverage_of(runs: Records, span: Span, excluded: list[Exclusion]) -> Records:
     _, starts, shared_by = np.unique(runs["time_us"], return_index=True, return_counts=True)
     coverage: Records = runs[list(COVERAGE.names or ())][starts].astype(COVERAGE)
     is_whole = span.holds(coverage["first_us"]) & span.holds(coverage["last_us"])
-    for row in np.flatnonzero((shared_by > 1) | ~is_whole):
-        coverage[row] = merge(runs[starts[row] : starts[row] + shared_by[row]], span)
+    for one in excluded:
+        is_within = (one.since_us <= coverage["first_us"]) & (coverage["last_us"] < one.until_us)
+        coverage["frames"][is_within & (shared_by == 1)] = 0
+        is_whole &= (coverage["last_us"] < one.since_us) | (one.until_us <= coverage["first_us"])
+    for row in np.flatnonzero((shared_by > 1) | (~is_whole & (coverage["frames"] > 0))):
+        coverage[row] = merge(runs[starts[row] : starts[row] + shared_by[row]], span, excluded)
     coverage["observed_us"] = np.minimum(coverage["observed_us"], MINUTE_US)
     return coverage[coverage["frames"] > 0]
 
 
-def merge(runs: Records, span: Span) -> Records:
+def merge(runs: Records, span: Span, excluded: list[Exclusion]) -> Records:
     """The coverage of one minute. Where part of a run counts, its frames are taken as even."""
-    counted_us, observed_us = [], 0
+    counted_us = []
     for run in runs:
         after_us = np.linspace(0, run["last_us"] - run["first_us"], run["frames"])
         times_us = run["first_us"] + after_us.round().astype(np.int64)
-        times_us = times_us[span.holds(times_us) & ~overlapped(runs, run["run_id"], times_us)]
-        counted_us.append(times_us)
-        observed_us += run["observed_us"] * len(times_us) // run["frames"]
-    frames_us = np.concatenate(counted_us)
-    ends_us = (frames_us.min(), frames_us.max()) if len(frames_us) else (0, 0)
-    return np.array((runs["time_us"][0], *ends_us, len(frames_us), observed_us), COVERAGE)
+        counts = span.holds(times_us) & ~are_excluded(excluded, times_us)
+        counted_us.append(times_us[counts & ~overlapped(runs, run["run_id"], times_us)])
+    frames, frames_us = np.array(list(map(len, counted_us))), np.concatenate(counted_us)
+    merged: Records = runs[list(COVERAGE.names or ())][frames.argmax()].astype(COVERAGE)
+    merged["frames"] = len(frames_us)
+    if len(frames_us):
+        merged["first_us"], merged["last_us"] = frames_us.min(), frames_us.max()
+        for name in ("observed_us", "lost_frames"):
+            merged[name] = (runs[name] * frames // runs["frames"]).sum()
+        merged["clear_share"] = np.average(runs["clear_share"], weights=frames)
+        merged["troubles"] = np.bitwise_or.reduce(runs["troubles"][frames > 0])
+    return merged
 
 
 def overlapped(runs: Records, run_ids: Integers, times_us: Integers) -> NDArray[np.bool_]:
@@ -69,10 +90,13 @@ def recorded_span(connection: Connection, span: Span = ALL_TIME) -> Span | None:
     return span.within(Span(first.first_us, last.last_us + 1)) if first and last else None
 
 
-def minutes_in_parts(connection: Connection, span: Span, minutes_a_part: int) -> list[Span]:
-    """The span, cut after about every so many recorded minutes."""
+def minutes_in_parts(
+    connection: Connection, span: Span, minutes_a_part: int, step_us: int
+) -> list[Span]:
+    """The whole steps that the span touches, cut after about every so many recorded minutes."""
+    since_us, until_us = span.since_us // step_us * step_us, -(-span.until_us // step_us) * step_us
     time_us = minutes.c.time_us
-    query = select(time_us).distinct().where(time_us > span.since_us, time_us < span.until_us)
-    times_us = fetch(connection, query.order_by(time_us))["time_us"]
-    edges_us = [span.since_us, *times_us[minutes_a_part::minutes_a_part].tolist(), span.until_us]
+    query = select(time_us).distinct().where(time_us > since_us, time_us < until_us)
+    cuts_us = fetch(connection, query.order_by(time_us))["time_us"][minutes_a_part::minutes_a_part]
+    edges_us = sorted({since_us, *(cuts_us // step_us * step_us).tolist(), until_us})
     return list(map(Span, edges_us, edges_us[1:]))

@@ -10,12 +10,10 @@ from rigd.errors import RigdError
 from rigd.records import LONGEST_TRACK_US
 from rigd.store.database import Database, StoreError
 from rigd.store.tables import particles, reviews
-from rigd.store.tally import invalidate, refresh
-from rigd.times import now_us
+from rigd.store.tally import catch_up, invalidate
+from rigd.times import Span, now_us
 
 Queue = Literal["uncertain", "random"]
-
-_MINUTES_A_TRACK = 2
 
 
 class Review(NamedTuple):
@@ -89,9 +87,6 @@ def _put(connection: Connection, particle_id: int, review: Review | None) -> int
 
 
 def _tally_again(database: Database, seen_us: int) -> None:
-    """Keeps reading quick. A minute a transaction, so that the daemon never waits for long."""
+    """Keeps reading quick."""
     with suppress(StoreError):  # the label is safe, and readers tally what is out of date
-        for _ in range(_MINUTES_A_TRACK):
-            with database.write() as connection:
-                if not refresh(connection, seen_us + LONGEST_TRACK_US + 1, limit=1):
-                    return
+        catch_up(database, Span(seen_us - LONGEST_TRACK_US, seen_us + LONGEST_TRACK_US))

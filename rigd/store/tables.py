@@ -152,6 +152,8 @@ class _WatchedFiles(TypedColumns):
 class _Tallies(TypedColumns):
     time_us: Column[int] = Column(primary_key=True)
     layout: Column[int] = Column(server_default=_ZERO, index=True)  # another's is out of date
+    block_us: Column[int] = Column(server_default=_ZERO)  # how long a stretch was fitted with it
+    checks: Column[int] = Column(server_default=_ZERO, index=True)  # labels of the random queue
     totals: Column[bytes | None]
     by_size: Column[bytes | None]
 

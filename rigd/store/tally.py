@@ -6,16 +6,20 @@ counts are always current.
 
 import logging
 import time
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select, text, union, update
+from sqlalchemy import Connection, delete, exists, insert, select, text, union, update
 
-from rigd.records import LONGEST_TRACK_US, Records
-from rigd.store.coverage import merge, run_minutes
+from rigd.records import LONGEST_TRACK_US
+from rigd.store.coverage import read_coverage
 from rigd.store.database import Database
-from rigd.store.sightings import read_stretch
-from rigd.store.tables import minutes, particles, tallies
+from rigd.store.evidence import Columns, aligned, block_at, nth_sighting_us, read_evidence
+from rigd.store.tables import minutes, particles, reviews, tallies
 from rigd.times import ALL_TIME, MINUTE_US, Span
+from rigd.weather.calibration import Calibration, calibrate
+from rigd.weather.estimate import Fallen, estimate
 from rigd.weather.tallies import CELL, LAYOUT, TALLY, Tallies, tally
 
 log = logging.getLogger(__name__)
@@ -23,73 +27,190 @@ log = logging.getLogger(__name__)
 REPORT_EVERY_S = 5
 
 
+class _Row(NamedTuple):
+    time_us: int
+    totals: bytes
+    by_size: bytes
+
+
 def invalidate(connection: Connection, since_us: int, until_us: int) -> None:
     """Mark the minutes whose tallies depend on sightings between these times, both included."""
     reach = Span(since_us - LONGEST_TRACK_US, until_us + LONGEST_TRACK_US + 1).whole_minutes()
-    touched = minutes.c.time_us.between(reach.since_us, reach.until_us - 1)
+    stored, edges_us = tallies.c, list(reach)
+    nearest = select(stored.time_us, stored.block_us).limit(1)
+    for edge_us in (reach.since_us, reach.until_us - 1):
+        for query in (
+            nearest.where(stored.time_us <= edge_us).order_by(stored.time_us.desc()),
+            nearest.where(stored.time_us > edge_us).order_by(stored.time_us),
+        ):
+            for time_us, block_us in connection.execute(query).all():
+                if block_us and (block := aligned(time_us, block_us)) == aligned(edge_us, block_us):
+                    edges_us += block
+    touched = minutes.c.time_us.between(min(edges_us), max(edges_us) - 1)
     connection.execute(update(minutes).where(touched, minutes.c.tallied != 0).values(tallied=0))
 
 
 def refresh(connection: Connection, before_us: int, limit: int) -> int:
-    """Tally up to `limit` stale minutes that start before `before_us`, and say how many."""
-    stale = _stale_minutes(connection, Span(until_us=before_us), limit)
-    for time_us in stale:
-        connection.execute(delete(tallies).filter_by(time_us=time_us))
-        if found := _tally(connection, time_us, ALL_TIME):
-            row = {"totals": found[0].tobytes(), "by_size": found[1].tobytes()}
-            connection.execute(insert(tallies), {"time_us": time_us, "layout": LAYOUT, **row})
-        connection.execute(update(minutes).filter_by(time_us=time_us).values(tallied=1))
+    """Tally up to `limit` stale minutes that start before `before_us`, and say how many.
+
+    The rest of their blocks come along. A block in which snow is still arriving is left for later.
+    """
+    stale, done_us = _stale_minutes(connection, Span(until_us=before_us), limit), ALL_TIME.since_us
+    for count, time_us in enumerate(stale):
+        if time_us < done_us:
+            continue
+        if not _with_snow(connection, [time_us]):
+            connection.execute(update(minutes).filter_by(time_us=time_us).values(tallied=1))
+            continue
+        block = block_at(connection, time_us)
+        later = Span(before_us + MINUTE_US, block.until_us)
+        if nth_sighting_us(connection, later, 0) is not None:
+            return count
+        _refresh_block(connection, block)
+        done_us = block.until_us
     return len(stale)
 
 
-def finish_upgrade(database: Database) -> None:
-    """Remake the tallies of an earlier release, in turns that leave the daemon its own."""
-    outdated = select(tallies.c.time_us).where(tallies.c.layout != LAYOUT)
+def catch_up(database: Database, span: Span) -> None:
+    """Tally all that is stale in a span, a block at a time, and leave the daemon its turns."""
     with database.read() as connection:
-        times_us = sorted(connection.scalars(outdated)) if database.is_writable else []
-    report_s = time.monotonic()
-    for done, time_us in enumerate(times_us):
-        if time.monotonic() >= report_s:
-            report_s += REPORT_EVERY_S
-            log.info("upgrading %s: %d of %d minutes", database.path, done, len(times_us))
+        blocks = list(_blocks_of(connection, _stale_minutes(connection, span.whole_minutes())))
+    for block in _reported(blocks, "tallying"):
+        began_s = time.monotonic()
         with database.write() as connection:
-            refresh(connection, time_us + 1, limit=1)
+            _refresh_block(connection, block)
+        if block != blocks[-1]:
+            time.sleep(min(time.monotonic() - began_s, 0.1))  # SQLite's lock is not fair
+
+
+def finish_upgrade(database: Database) -> None:
+    """Remake the tallies of an earlier release. If it is cut short, the next call carries on."""
+    is_outdated = tallies.c.layout != LAYOUT
+    with database.read() as connection:
+        query = select(tallies.c.time_us).where(is_outdated)
+        times_us = sorted(connection.scalars(query)) if database.is_writable else []
+        blocks = list(_blocks_of(connection, times_us))
+    for block in _reported(blocks, f"upgrading {database.path}"):
+        with database.read() as connection:  # so the write lock is held for a moment only
+            outdated = set(connection.scalars(query.where(_within(block))))
+            rows = _stored_rows(connection, block) if outdated else []
+        with database.write() as connection:
+            replaced = delete(tallies).where(is_outdated, _within(block))
+            outdated = set(connection.scalars(replaced.returning(tallies.c.time_us)))
+            if rows := [row for row in rows if row["time_us"] in outdated]:
+                connection.execute(insert(tallies), rows)
 
 
 def read_tallies(connection: Connection, span: Span = ALL_TIME) -> Tallies:
     """The current tallies of the span. A minute that it cuts holds only the part inside."""
-    whole = span.whole_minutes()
-    afresh = set(_stale_minutes(connection, whole))
+    afresh = set(_stale_minutes(connection, span.whole_minutes()))
     afresh |= {edge - edge % MINUTE_US for edge in span if edge % MINUTE_US}
-    query = select(*tallies.c["time_us", "totals", "by_size"])
-    stored = connection.execute(
-        query.where(tallies.c.time_us.between(whole.since_us, whole.until_us - 1))
-    )
-    rows = {time_us: blobs for time_us, *blobs in stored.all() if time_us not in afresh}
-    for time_us in afresh:
-        if found := _tally(connection, time_us, span):
-            rows[time_us] = [part.tobytes() for part in found]
-    totals, cells = ([rows[time_us][part] for time_us in sorted(rows)] for part in (0, 1))
+    return _current(connection, _within(span.whole_minutes()), afresh, span)
+
+
+def read_calibration(connection: Connection) -> Calibration:
+    """From every label of the random queue, whenever its snow fell."""
+    drawn = select(particles.c.time_us).join(reviews).where(reviews.c.queue == "random")
+    seen_us = np.array(connection.scalars(drawn).all(), np.int64)
+    checked = np.unique(np.r_[seen_us, seen_us - LONGEST_TRACK_US] // MINUTE_US * MINUTE_US)
+    stale = _stale_minutes(connection, ALL_TIME) if len(checked) else []
+    afresh = set(stale) & set(checked.tolist())
+    found = _current(connection, tallies.c.checks > 0, afresh, ALL_TIME, set(stale)).minutes
+    return calibrate(found[found["checks"] > 0])
+
+
+def read_fallen(connection: Connection, block: Span, also: Columns = ()) -> Fallen | None:
+    """What a block's tracks count as, unless it has none. Current tallies spare the fit."""
+    if nth_sighting_us(connection, block, 0) is None:
+        return None
+    evidence = read_evidence(connection, block, also)
+    if not (evidence.inside.any() and len(evidence.coverage)):
+        return None
+    query = select(tallies.c.totals).where(_within(block)).order_by(tallies.c.time_us)
+    if _with_snow(connection, _stale_minutes(connection, block)):
+        return estimate(evidence)
+    stored = np.frombuffer(b"".join(filter(None, connection.scalars(query))), TALLY)
+    return estimate(evidence, stored["population"])
+
+
+def _current(
+    connection: Connection, stored: Any, afresh: set[int], span: Span, stale: Iterable[int] = ()
+) -> Tallies:
+    """The `stored` tallies that are not stale, and new ones of the minutes `afresh`."""
+    query = select(*tallies.c[_Row._fields]).where(stored)
+    left_out = afresh.union(stale)
+    rows = [_Row(*row) for row in connection.execute(query).all() if row[0] not in left_out]
+    for block in _blocks_of(connection, _with_snow(connection, sorted(afresh))):
+        rows += (row for row in _tally(connection, block, span) if row.time_us in afresh)
+    rows.sort()
     return Tallies(
-        np.frombuffer(b"".join(totals), TALLY),
-        np.frombuffer(b"".join(cells), CELL),
-        np.repeat(np.arange(len(rows)), [len(blob) // CELL.itemsize for blob in cells]),
+        np.frombuffer(b"".join(row.totals for row in rows), TALLY),
+        np.frombuffer(b"".join(row.by_size for row in rows), CELL),
+        np.repeat(np.arange(len(rows)), [len(row.by_size) // CELL.itemsize for row in rows]),
     )
+
+
+def _tally(connection: Connection, block: Span, span: Span = ALL_TIME) -> list[_Row]:
+    if (fallen := read_fallen(connection, block)) is None:
+        return []
+    span = span.within(block)
+    totals, cells, cell_minute = tally(fallen, span, read_coverage(connection, span))
+    by_minute = np.split(cells, np.searchsorted(cell_minute, np.arange(1, len(totals))))
+    pairs = zip(totals, by_minute, strict=False)
+    return [_Row(int(one["time_us"]), one.tobytes(), own.tobytes()) for one, own in pairs]
+
+
+def _stored_rows(connection: Connection, block: Span) -> list[dict[str, Any]]:
+    about = {"layout": LAYOUT, "block_us": block.until_us - block.since_us}
+    return [
+        row._asdict() | about | {"checks": int(np.frombuffer(row.totals, TALLY)["checks"][0])}
+        for row in _tally(connection, block)
+    ]
+
+
+def _refresh_block(connection: Connection, block: Span) -> None:
+    rows = _stored_rows(connection, block)
+    connection.execute(delete(tallies).where(_within(block)))
+    if rows:
+        connection.execute(insert(tallies), rows)
+    touched = minutes.c.time_us.between(block.since_us, block.until_us - 1)
+    connection.execute(update(minutes).where(touched, minutes.c.tallied == 0).values(tallied=1))
 
 
 def _stale_minutes(connection: Connection, span: Span, limit: int | None = None) -> list[int]:
     changed = select(minutes.c.time_us).where(text("tallied = 0"))  # as its index spells it
-    outdated = select(tallies.c.time_us).where(tallies.c.layout != LAYOUT)
-    time_us = union(changed, outdated).subquery().c.time_us
-    query = select(time_us).where(time_us >= span.since_us, time_us < span.until_us)
-    return list(connection.scalars(query.order_by(time_us).limit(limit)))
+    changed = changed.where(minutes.c.time_us.between(span.since_us, span.until_us - 1))
+    outdated = select(tallies.c.time_us).where(tallies.c.layout != LAYOUT, _within(span))
+    return list(connection.scalars(union(changed, outdated).order_by("time_us").limit(limit)))
 
 
-def _tally(connection: Connection, time_us: int, span: Span) -> tuple[Records, Records] | None:
-    span = span.within(Span(time_us, time_us + MINUTE_US))
-    runs = run_minutes(connection, span)
-    stretch = read_stretch(connection, span, list(particles.c["max_dimension_mm", "volume_m3"]))
-    inside = span.holds(stretch.tracked.sightings["time_us"])
-    if not (inside.any() and len(runs)):
-        return None
-    return tally(*stretch, inside, time_us, max(int(merge(runs, span)["frames"]), 1))
+def _with_snow(connection: Connection, times_us: list[int]) -> list[int]:
+    """Those of these minutes, which come in order, that have sightings or a tally of some."""
+    if not times_us:
+        return []
+    time_us = minutes.c.time_us
+    sighted = exists().where(particles.c.time_us.between(time_us, time_us + MINUTE_US - 1))
+    query = select(time_us).where(time_us.between(times_us[0], times_us[-1]))
+    found = connection.scalars(query.where(sighted | exists().where(tallies.c.time_us == time_us)))
+    return sorted(set(found) & set(times_us))
+
+
+def _blocks_of(connection: Connection, times_us: list[int]) -> Iterator[Span]:
+    done_us = ALL_TIME.since_us
+    for time_us in times_us:
+        if time_us >= done_us:
+            yield (block := block_at(connection, time_us))
+            done_us = block.until_us
+
+
+def _within(span: Span) -> Any:
+    return tallies.c.time_us.between(span.since_us, span.until_us - 1)
+
+
+def _reported(blocks: list[Span], doing: str) -> Iterator[Span]:
+    due_s = time.monotonic() + 1
+    for done, block in enumerate(blocks):
+        if time.monotonic() >= due_s:
+            due_s = time.monotonic() + REPORT_EVERY_S
+            log.info("%s: %.0f%%", doing, 100 * done / len(blocks))
+        yield block

@@ -15,13 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rigd.classes import Flag
-from rigd.records import LONGEST_TRACK_US, Floats, Particle
+from rigd.records import LONGEST_LINK_US, LONGEST_TRACK_US, Floats, Particle
 from rigd.times import SECOND_US
 from rigd.vision.link_odds import CUT, LOOK, Y, among_rivals, expect, follow, link_odds
 from rigd.vision.velocity import BINS, Histograms, any_precipitation
 from rigd.vision.view import MOST_PARTICLES
 
-LONGEST_GAP_US = 150_000  # over more, nearly every particle has left the view
 RECENT_SIGHTINGS = 128  # that are learnt from
 
 
@@ -93,7 +92,7 @@ class Tracker:
     def _is_open(self, track: _Track) -> bool:
         """A track outlives one frame without it, as when it passes behind another particle."""
         return (
-            0 < self._time_us - track.seen_us <= LONGEST_GAP_US
+            0 < self._time_us - track.seen_us <= LONGEST_LINK_US
             and self._time_us - track.began_us < LONGEST_TRACK_US
             and self._frames - track.seen_in <= 2
         )

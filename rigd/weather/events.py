@@ -1,7 +1,6 @@
 """Events: spells of wet minutes, and what fell in each."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +8,21 @@ from numpy.typing import NDArray
 from rigd.errors import RigdError
 from rigd.records import Floats, Integers, Records
 from rigd.settings import Settings
-from rigd.times import MINUTE_US, Span
-from rigd.weather.shares import cell_rates_mm_h, ratio
+from rigd.times import MINUTE_US, SECOND_US, Span
+from rigd.weather import series, spectra
+from rigd.weather.periods import Observed, Periods
+from rigd.weather.precipitation import (
+    MIXED_FROM,
+    RAIN_FROM,
+    Precipitation,
+    dominant,
+    precipitation,
+)
+from rigd.weather.shares import Counts, Interval, ratio
+from rigd.weather.spectra import Columns
 from rigd.weather.tallies import Tallies
 
+HOUR_US = 60 * MINUTE_US
 SHORT_BELOW_US = 5 * MINUTE_US
 SHORT_BELOW_WET_MINUTES = 3
 _LONGEST_GAP_MINUTES = 525_600
@@ -42,23 +52,6 @@ class EventRule:
         return self.gap_minutes if self.outage_minutes is None else self.outage_minutes
 
 
-class Spells(NamedTuple):
-    """One entry an event. Where an axis follows, it is the class."""
-
-    start_us: Integers  # the first sighting of its first wet minute
-    end_us: Integers  # one frame after the last sighting of its last
-    observed_us: Floats
-    short: NDArray[np.bool_]
-    open_start: NDArray[np.bool_]  # the minute before was not observed: it may have begun earlier
-    open_end: NDArray[np.bool_]
-    particles: Floats
-    sightings: Floats
-    mass: Floats  # in no particular unit
-    mass_variance: Floats
-    mean_concentration_m3: Floats
-    peak_concentration_m3: Floats
-
-
 def wet_rows(tallies: Tallies, rule: EventRule) -> Integers:
     return np.flatnonzero(_concentration_m3(tallies) >= rule.threshold_m3)
 
@@ -74,40 +67,104 @@ def surroundings(tallies: Tallies, rule: EventRule) -> list[Span]:
     ]
 
 
-def find_spells(tallies: Tallies, coverage: Records, rule: EventRule, settings: Settings) -> Spells:
-    """`coverage` must hold at least the minutes of `surroundings`."""
+def find_events(observed: Observed, rule: EventRule, settings: Settings) -> Columns:
+    """The columns of the events; `start` and `end` are in microseconds.
+
+    The coverage must hold at least the minutes of `surroundings`.
+    """
+    coverage, tallies, _ = observed
     minutes, wet = tallies.minutes, wet_rows(tallies, rule)
     begins, ends = _edges(minutes["time_us"][wet], coverage["time_us"], rule)
-    first, last = wet[begins], wet[ends]
-    first_us, last_us = minutes["time_us"][first], minutes["time_us"][last]
-
-    def total(values: Floats | Integers) -> Floats:
-        return _reduce(np.add, values, first, last + 1)
-
-    frames = _at(coverage, minutes["time_us"], "frames")
-    observed_us = _at(coverage, minutes["time_us"], "observed_us")
-    period_us = np.maximum(observed_us // np.maximum(frames, 1), 1)
-    start_us = minutes["first_us"][first]
-    end_us = np.minimum(minutes["last_us"][last] + period_us[last], last_us + MINUTE_US)
-    concentration_m3 = _concentration_m3(tallies)
-    mass, variance = _masses(tallies, np.maximum(observed_us, 1), settings)
-    event_coverage = np.searchsorted(coverage["time_us"], [first_us, last_us + 1])
-    return Spells(
-        start_us,
-        end_us,
-        observed_us=_observed_us(coverage, end_us) - _observed_us(coverage, start_us),
-        short=(end_us - start_us < SHORT_BELOW_US) | (ends - begins + 1 < SHORT_BELOW_WET_MINUTES),
-        open_start=_at(coverage, first_us - MINUTE_US, "frames") == 0,
-        open_end=_at(coverage, last_us + MINUTE_US, "frames") == 0,
-        particles=total(minutes["particles"]),
-        sightings=total(minutes["sightings"]),
-        mass=total(mass),
-        mass_variance=total(variance),
-        mean_concentration_m3=ratio(
-            total(concentration_m3 * frames), _reduce(np.add, coverage["frames"], *event_coverage)
+    first, last = minutes[wet[begins]], minutes[wet[ends]]
+    events = Periods(observed, settings, first["time_us"], last["time_us"] + MINUTE_US)
+    period_us = _periods_us(coverage)[np.searchsorted(coverage["time_us"], last["time_us"])]
+    start_us = first["first_us"]
+    end_us = np.minimum(last["last_us"] + period_us, last["time_us"] + MINUTE_US)
+    duration_us = end_us - start_us
+    observed_us = _observed_us(coverage, end_us) - _observed_us(coverage, start_us)
+    observed_us = np.minimum(observed_us, duration_us)
+    concentration_m3 = events.in_air(np.ones(len(events.cells))).sum(axis=1)
+    return {
+        "start": start_us,
+        "end": end_us,
+        **series.counts(events),
+        **_what_fell(events),
+        "precipitation": _precipitation(events, observed, rule),
+        "mean_concentration_m3": concentration_m3.round(2),
+        "peak_concentration_m3": events.over_minutes(_concentration_m3(tallies), np.maximum).round(
+            2
         ),
-        peak_concentration_m3=_reduce(np.maximum, concentration_m3, first, last + 1),
-    )
+        "duration_s": (duration_us / SECOND_US).round(3),
+        "observed_s": (observed_us / SECOND_US).round(3),
+        "observed_share": observed_us / duration_us,
+        **series.quality(events),
+        "short": (duration_us < SHORT_BELOW_US) | (ends - begins + 1 < SHORT_BELOW_WET_MINUTES),
+        "open_start": ~np.isin(first["time_us"] - MINUTE_US, coverage["time_us"]),
+        "open_end": ~np.isin(last["time_us"] + MINUTE_US, coverage["time_us"]),
+    }
+
+
+def _what_fell(events: Periods) -> Columns:
+    counts, cells, minutes = Counts(events), events.cells, events.minutes
+    hours = events.of_each_cell(lasted_us(events.coverage)) / HOUR_US
+    fell_mm = events.weights.rate_mm_h * cells["concentration_m3"] * hours
+    # Particles arrive by chance, and each is seen several times.
+    repeats = np.maximum(ratio(minutes["sightings"], minutes["guess"]), 1)
+    repeats = np.nan_to_num(repeats, nan=1)[events.tallies.cell_minute, cells["kind"]]
+    variance = events.over_cells(fell_mm**2 * repeats / np.maximum(cells["sightings"], 1))
+    masses, (_, lows, highs) = events.over_cells(fell_mm), counts.interval()
+    measured = spectra.measured(events)
+    columns: Columns = {}
+    for name, low, high in zip(series.PARTICLE_COLUMNS, lows.T, highs.T, strict=False):
+        columns[f"{name}_low"], columns[f"{name}_high"] = (
+            np.floor(low).astype(int),
+            np.ceil(high).astype(int),
+        )
+    return columns | {
+        **_with_interval("graupel_share", counts.by_number()),
+        **_with_interval("graupel_mass_share", counts.by_mass(masses, variance)),
+        "dominant": dominant(counts.particles, counts.particles),
+        "dominant_by_mass": dominant(masses, counts.particles),
+        "accumulation_mm": masses.sum(axis=1),
+        **{
+            f"{prefix}accumulation_mm": mm
+            for prefix, mm in zip(spectra.PREFIXES[1:], masses.T, strict=True)
+        },
+        **{name: measured[name] for name in ("dm_mm", "density_kg_m3", "ze_dbz", "from_laws")},
+    }
+
+
+def _with_interval(name: str, share: Interval) -> Columns:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), share, strict=True))
+
+
+def _precipitation(events: Periods, observed: Observed, rule: EventRule) -> NDArray[np.str_]:
+    """By its wet minutes: an hour of rain makes a day of snow mixed, however few the drops."""
+    times_us = events.minutes["time_us"]
+    kinds = precipitation(Periods(observed, events.settings, times_us, times_us + MINUTE_US))
+    is_wet = _concentration_m3(events.tallies) >= rule.threshold_m3
+    wet = events.over_minutes(is_wet)
+    share = {kind: events.over_minutes(is_wet & (kinds == kind)) / wet for kind in Precipitation}
+    with_rain = share[Precipitation.RAIN] + share[Precipitation.MIXED]
+    of_all = precipitation(events)
+    cases = {
+        Precipitation.BLOWING_SNOW: share[Precipitation.BLOWING_SNOW] >= 0.5,
+        Precipitation.RAIN: (of_all == Precipitation.RAIN) & (with_rain >= RAIN_FROM),
+        Precipitation.MIXED: (of_all == Precipitation.RAIN) | (with_rain >= MIXED_FROM),
+    }
+    return np.select(list(cases.values()), list(map(str, cases)), of_all)
+
+
+def lasted_us(coverage: Records) -> Integers:
+    """The time that each minute's rate holds for: all of it, unless observing began or ended."""
+    times_us, follows = coverage["time_us"], np.diff(coverage["time_us"]) == MINUTE_US
+    since_us, until_us = coverage["first_us"].copy(), coverage["last_us"] + _periods_us(coverage)
+    since_us[1:][follows] = until_us[:-1][follows] = times_us[1:][follows]
+    return np.asarray(np.minimum(until_us, times_us + MINUTE_US) - since_us)
+
+
+def _periods_us(coverage: Records) -> Integers:
+    return np.asarray(np.maximum(coverage["observed_us"] // coverage["frames"], 1))
 
 
 def _concentration_m3(tallies: Tallies) -> Floats:
@@ -126,35 +183,13 @@ def _edges(wet_us: Integers, observed_us: Integers, rule: EventRule) -> tuple[In
     return np.flatnonzero(breaks[:-1]), np.flatnonzero(breaks[1:])
 
 
-def _reduce(how: np.ufunc, values: Floats | Integers, starts: Integers, stops: Integers) -> Floats:
-    """One result for each slice of rows."""
-    padded = np.concatenate([values, np.zeros((1, *values.shape[1:]))])
-    return how.reduceat(padded, np.column_stack([starts, stops]).ravel())[::2]
-
-
-def _at(coverage: Records, times_us: Integers, field: str) -> Integers:
-    """A field of the coverage at these minutes; 0 where one was not observed."""
-    rows = np.searchsorted(coverage["time_us"], times_us)
-    found = np.append(coverage["time_us"], -1)[rows] == times_us
-    return np.where(found, np.append(coverage[field], 0)[rows], 0)
-
-
 def _observed_us(coverage: Records, until_us: Integers) -> Floats:
     """The time observed up to each moment, spread evenly over each minute's frames."""
     if not len(coverage):
         return np.zeros(len(until_us))
     rows = np.maximum(np.searchsorted(coverage["first_us"], until_us, "right") - 1, 0)
     minute = coverage[rows]
-    ends_us = minute["last_us"] + np.maximum(minute["observed_us"] // minute["frames"], 1)
+    ends_us = minute["last_us"] + _periods_us(minute)
     ends_us = np.minimum(ends_us, minute["time_us"] + MINUTE_US)
     to_come = ((ends_us - until_us) / (ends_us - minute["first_us"])).clip(0, 1)
     return np.asarray(coverage["observed_us"].cumsum()[rows] - to_come * minute["observed_us"])
-
-
-def _masses(tallies: Tallies, observed_us: Integers, settings: Settings) -> tuple[Floats, Floats]:
-    """What fell in each minute and class, and its variance if particles arrive by chance."""
-    rates = cell_rates_mm_h(tallies, settings)
-    minutes, time_us = tallies.minutes, observed_us[:, None].astype(float)
-    repeats = np.maximum(minutes["sightings"] / np.maximum(minutes["particles"], 1), 1)
-    variance = tallies.by_class(rates**2 / tallies.cells["sightings"]) * repeats
-    return tallies.by_class(rates) * time_us, variance * time_us**2

@@ -1,22 +1,26 @@
-"""How much of the classified snow is graupel, and how sure that is."""
+"""How much of the snow is graupel, and how sure the counts and shares are."""
 
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
+from rigd.classes import COUNTED_AS, GRAUPEL, SNOW_LABELS
 from rigd.records import Floats, Integers
-from rigd.settings import Settings
-from rigd.weather.laws import rate_mm_h
-from rigd.weather.tallies import GRAUPEL_KIND, SNOWFLAKE_KIND, Tallies
+from rigd.weather.evidence import NO_CLASS
+from rigd.weather.periods import Periods
 
-REVIEWS_NEEDED = 30  # of each class
-_LEAST_SKILL = 0.2  # sensitivity + specificity - 1; below this a correction is mostly noise
+TRACKING_ERROR = 0.015  # σ of a count, from tracks that are broken, joined or hidden
+UNSEEN_ERROR = 0.25  # σ of the number that is added for particles that were not seen
+MIX_IN_DOUBT = 2  # doubtful tracks move the mix, and the mix moves them: a factor on the variance
+
+_GRAUPEL = COUNTED_AS.index(GRAUPEL)
+_SNOW = [COUNTED_AS.index(label) for label in SNOW_LABELS]
 _Z = NormalDist().inv_cdf(0.975)
 
 
-class Share(NamedTuple):
-    """A fraction and its 95% interval; NaN where nothing was classified."""
+class Interval(NamedTuple):
+    """A value and its 95% interval; NaN where there is none."""
 
     value: Floats
     low: Floats
@@ -29,75 +33,82 @@ def ratio(top: Floats | Integers, bottom: Floats | Integers) -> Floats:
 
 
 def graupel_share(amounts: Floats | Integers) -> Floats:
-    """From amounts whose last axis is the class."""
-    graupel = amounts[..., GRAUPEL_KIND]
-    return ratio(graupel, graupel + amounts[..., SNOWFLAKE_KIND])
+    """Of the snow, from amounts whose last axis is the class."""
+    return ratio(amounts[..., _GRAUPEL], amounts[..., _SNOW].sum(axis=-1))
 
 
-def cell_rates_mm_h(tallies: Tallies, settings: Settings) -> Floats:
-    """The mass flux of each classified cell; 0 for the others."""
-    cells = tallies.cells
-    rates = np.zeros(len(cells))
-    for kind, law in enumerate(settings.laws.values()):
-        chosen = cells["kind"] == kind
-        rates[chosen] = rate_mm_h(cells["size_mm"][chosen], law)
-    rates *= cells["concentration_m3"]
-    return rates
+def whole_numbers(amounts: Floats) -> Integers:
+    """Rounded so that the classes, along the last axis, still add up to their total.
+
+    >>> whole_numbers(np.array([1.4, 1.4, 0.2]))
+    array([1, 2, 0])
+    """
+    return np.asarray(np.diff(np.rint(amounts.cumsum(axis=-1)), prepend=0), np.int64)
 
 
-def by_number(particles: Floats) -> Share:
-    """With Wilson's interval.
+class Counts:
+    """The particles of each row and class, with all that makes them uncertain."""
 
-    >>> np.round(by_number(np.array([8, 2, 5])), 3)
+    def __init__(self, periods: Periods) -> None:
+        minutes, calibration = periods.minutes, periods.calibration
+        self.particles = periods.over_minutes(minutes["particles"])
+        self._tracks = periods.over_minutes(minutes["tracks"])
+        unlabelled = (minutes["particles"] - minutes["reviewed"])[:, :NO_CLASS].sum(axis=1)
+        terms = periods.over_minutes(calibration.terms(minutes) * unlabelled[:, None, None])
+        doubt = periods.over_minutes(minutes["variance"])[:, :NO_CLASS]
+        self._mistaken = calibration.variance(terms) + MIX_IN_DOUBT * doubt  # a variance
+        unseen = np.maximum(self.particles - periods.over_minutes(minutes["guess"]), 0)
+        self._missed = (unseen + (UNSEEN_ERROR * unseen) ** 2)[:, :NO_CLASS]  # and another
+
+    def interval(self) -> Interval:
+        """Of what fell through the view, [row, class]."""
+        particles = self.particles[:, :NO_CLASS]
+        reach = _Z * np.sqrt(self._mistaken + self._missed + (TRACKING_ERROR * particles) ** 2)
+        return Interval(particles, np.maximum(particles - reach, 0), particles + reach)
+
+    def by_number(self) -> Interval:
+        """Graupel's share of the snow: these particles are a sample of it."""
+        share = np.where(self._snow >= 0.5, graupel_share(self.particles), np.nan)
+        return _widened(_wilson(share, self._tracks[:, _SNOW].sum(axis=1)), self._error(share))
+
+    def by_mass(self, masses: Floats, variances: Floats) -> Interval:
+        """Its share of the mass. `variances` are those of particles that arrive by chance."""
+        of_number = self.by_number().value
+        share = graupel_share(masses) + 0 * of_number
+        graupel, total = masses[:, _GRAUPEL], masses[:, _SNOW].sum(axis=1)
+        of_graupel, of_total = variances[:, _GRAUPEL], variances[:, _SNOW].sum(axis=1)
+        rest, of_rest = total - graupel, of_total - of_graupel
+        # As many equal particles as would give the same variance.
+        mixed = ratio(rest * graupel, rest**2 * of_graupel + graupel**2 * of_rest)
+        equal = total**2 * np.where(np.isfinite(mixed), mixed, ratio(np.ones_like(total), of_total))
+        equal = np.minimum(equal, self._tracks[:, _SNOW].sum(axis=1))
+        # A particle taken for the other class takes its own weight along.
+        leverage = np.fmax(ratio(share * (1 - share), of_number * (1 - of_number)), 1)
+        return _widened(_wilson(share, equal), np.minimum(leverage, 3) * self._error(of_number))
+
+    @property
+    def _snow(self) -> Floats:
+        return np.asarray(self.particles[:, _SNOW].sum(axis=1))
+
+    def _error(self, share: Floats) -> Floats:
+        """σ of the share by number, from wrong classes and from the allowance for the unseen."""
+        of_graupel, of_all = self._missed[:, _GRAUPEL], self._missed[:, _SNOW].sum(axis=1)
+        missed = (1 - share) ** 2 * of_graupel + share**2 * (of_all - of_graupel)
+        return ratio(np.sqrt(self._mistaken[:, _GRAUPEL] + missed), self._snow)
+
+
+def _wilson(share: Floats, count: Floats) -> Interval:
+    """Wilson's interval.
+
+    >>> np.round(_wilson(np.array(0.2), np.array(10.0)), 3)
     array([0.2  , 0.057, 0.51 ])
     """
-    return _wilson(graupel_share(particles), _classified(particles))
-
-
-def by_mass(masses: Floats, variances: Floats) -> Share:
-    """With Wilson's interval for as many equal particles as would give the same variance."""
-    snow, graupel = masses[..., SNOWFLAKE_KIND], masses[..., GRAUPEL_KIND]
-    of_snow, of_graupel = variances[..., SNOWFLAKE_KIND], variances[..., GRAUPEL_KIND]
-    mixed = ratio(snow * graupel, snow**2 * of_graupel + graupel**2 * of_snow)
-    pure = ratio(np.ones_like(snow), of_snow + of_graupel)
-    equal_particles = (snow + graupel) ** 2 * np.where(snow * graupel > 0, mixed, pure)
-    return _wilson(graupel_share(masses), equal_particles)
-
-
-def corrected(particles: Floats, reviewed: Floats, confusion: Integers) -> Share:
-    """The share by number, less the model's measured error; NaN without enough reviews.
-
-    `reviewed` are those of the `particles` that a person labelled, which need no correction.
-    `confusion` counts randomly reviewed tracks, indexed [person's class, model's class].
-    This is Rogan and Gladen's estimate; its interval adds the uncertainty of both error rates.
-    """
-    checked = confusion.sum(axis=1)
-    right = _wilson(ratio(confusion.diagonal(), checked), checked.astype(float))
-    skill = right.value.sum() - 1
-    if checked.min() < REVIEWS_NEEDED or skill < _LEAST_SKILL:
-        return Share(*np.full(3, np.nan))
-    of_reviewed, seen = by_number(reviewed), by_number(particles - reviewed)
-    value = ((seen.value + right.value[SNOWFLAKE_KIND] - 1) / skill).clip(0, 1)
-    # Each rate's own lopsided interval is carried through, as it is never 0 wide at 100% right.
-    up, down = right.high - right.value, right.value - right.low
-
-    def reach(of_seen: Floats, of_snow: Floats, of_graupel: Floats) -> Floats:
-        of_rates = np.hypot((1 - value) * of_snow[SNOWFLAKE_KIND], value * of_graupel[GRAUPEL_KIND])
-        return np.asarray(np.hypot(of_seen, of_rates) / skill)
-
-    low = value - reach(seen.value - seen.low, down, up)
-    high = value + reach(seen.high - seen.value, up, down)
-    of_rest = np.clip([value, low, high], 0, 1)
-    weight = ratio(_classified(reviewed), _classified(particles))
-    return Share(*(weight * np.nan_to_num(of_reviewed) + (1 - weight) * np.nan_to_num(of_rest)))
-
-
-def _classified(particles: Floats) -> Floats:
-    return particles[..., SNOWFLAKE_KIND] + particles[..., GRAUPEL_KIND]
-
-
-def _wilson(share: Floats, count: Floats) -> Share:
-    pull = _Z**2 * ratio(np.ones_like(share), count)
+    pull = _Z**2 / np.maximum(count, 0.5)
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Share(share, (centre - half).clip(0, share), (centre + half).clip(share, 1))
+    return Interval(share, centre - half, centre + half)
+
+
+def _widened(share: Interval, sigma: Floats) -> Interval:
+    down, up = (np.hypot(end - share.value, _Z * sigma) for end in (share.low, share.high))
+    return Interval(share.value, (share.value - down).clip(0, 1), (share.value + up).clip(0, 1))

@@ -1,132 +1,134 @@
-"""Series by minute and class: counts, size distributions, and what the laws make of them."""
+"""Size distributions, and the sums over them: for each row, in total and for each class."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rigd.classes import CLASSES, COUNTED_AS, GRAUPEL, UNCLASSIFIED, Law
-from rigd.records import Floats, Integers, Records
-from rigd.settings import Settings
-from rigd.times import SECOND_US
-from rigd.weather import laws
-from rigd.weather.shares import cell_rates_mm_h, graupel_share, ratio
-from rigd.weather.tallies import GRAUPEL_KIND, SIZE_BINS, SIZE_EDGES_MM, UNCLASSIFIED_KIND, Tallies
+from rigd.classes import COUNTED_AS, LABELS
+from rigd.records import Floats, Records
+from rigd.weather import mass
+from rigd.weather.periods import Periods
+from rigd.weather.scattering import decibels
+from rigd.weather.shares import ratio
+from rigd.weather.tallies import KINDS, SIZE_BINS, SIZE_EDGES_MM
 
-PARTICLE_COLUMNS = (*(row.plural for row in CLASSES), UNCLASSIFIED)
-SIGHTING_COLUMNS = tuple(f"{name}_sightings" for name in COUNTED_AS)
 PREFIXES = ("", *(f"{name}_" for name in COUNTED_AS))  # of a quantity's total, and of its classes
 
-Columns = dict[str, Floats | Integers]
+Columns = dict[str, NDArray[Any]]
 
 
-class Observed(NamedTuple):
-    """Tallies beside the coverage of the same span, which also has the minutes with no snow."""
-
-    coverage: Records
-    tallies: Tallies
-
-    @property
-    def tallied_rows(self) -> Integers:
-        """Each tallied minute's row in the coverage."""
-        return np.searchsorted(self.coverage["time_us"], self.tallies.minutes["time_us"])
-
-    def spread(self, values: Floats | Integers) -> Floats:
-        """From a row for each tallied minute to one for each observed minute."""
-        spread = np.zeros((len(self.coverage), *values.shape[1:]))
-        spread[self.tallied_rows] = values
-        return spread
-
-    def by_class(self, values: Floats) -> Floats:
-        """Sum one value a cell into an array indexed [observed minute, class]."""
-        return self.spread(self.tallies.by_class(values))
+def measured(periods: Periods) -> Columns:
+    """From the sizes, and from the masses that the speeds give."""
+    bodies, weights, size_mm = periods.bodies, periods.weights, periods.bodies.size_mm
+    frequency_ghz = periods.settings.radar.frequency_ghz
+    volume_mm3, mass_mg = (
+        _in_air(periods, of) for of in (mass.volume_mm3(size_mm), weights.mass_mg)
+    )
+    echo = _in_air(periods, mass.reflectivity_mm6_m3(bodies, weights.mass_mg, frequency_ghz))
+    rate_mm_h = _in_air(periods, weights.rate_mm_h)
+    assumed_mm_h = _in_air(periods, weights.rate_mm_h * ~weights.is_measured)
+    return _by_prefix(
+        dm_mm=ratio(_in_air(periods, mass.volume_mm3(size_mm) * size_mm), volume_mm3),
+        rate_mm_h=rate_mm_h,
+        iwc_g_m3=1e-3 * mass_mg,
+        density_kg_m3=1e3 * ratio(mass_mg, volume_mm3),
+        ze_dbz=decibels(echo),
+        from_laws=assumed_mm_h > rate_mm_h / 2,
+    )
 
 
-def counts(observed: Observed, settings: Settings) -> Columns:
-    coverage, tallies = observed
-    particles = observed.spread(tallies.minutes["particles"]).astype(np.int64)
-    sightings = observed.spread(tallies.minutes["sightings"]).astype(np.int64)
-    return {
-        "frames": coverage["frames"],
-        "observed_s": coverage["observed_us"] / SECOND_US,
-        **dict(zip(PARTICLE_COLUMNS, particles.T, strict=True)),
-        **dict(zip(SIGHTING_COLUMNS, sightings.T, strict=True)),
-        "graupel_share": graupel_share(particles),
-        "graupel_mass_share": graupel_share(observed.by_class(cell_rates_mm_h(tallies, settings))),
-    }
+def moments(periods: Periods) -> Columns:
+    """N₀ and Λ are those of the exponential that has the same second and fourth moments."""
+    m0, m1, m2, m4 = (_in_air(periods, periods.bodies.size_mm**power) for power in (0, 1, 2, 4))
+    slope = np.sqrt(12 * ratio(m2, m4))
+    return _by_prefix(
+        concentration_m3=m0,
+        mean_size_mm=ratio(m1, m0),
+        d0_mm=_median_volume_mm(periods),
+        n0_m3_mm=m2 * slope**3 / 2,
+        lambda_per_mm=slope,
+    )
 
 
-def bulk(observed: Observed, settings: Settings) -> Columns:
-    """Sums over the size distribution, in total and for each class."""
-    cells = observed.tallies.cells
-    size_mm = cells["size_mm"].astype(float)
-    as_graupel = _as_graupel(observed.tallies, settings)
+def assumed(periods: Periods) -> Columns:
+    """From the sizes alone, by the laws in the settings."""
+    bodies = periods.bodies
+    weights = mass.by_laws(bodies, periods.settings)
+    echo = mass.reflectivity_mm6_m3(bodies, weights.mass_mg, None)
+    smallest_mm, largest_mm = np.array([law.fitted_mm for law in periods.settings.laws.values()]).T
+    is_unfitted = (bodies.size_mm < smallest_mm[bodies.like]) | (
+        bodies.size_mm > largest_mm[bodies.like]
+    )
+    return _by_prefix(
+        law_iwc_g_m3=1e-3 * _in_air(periods, weights.mass_mg),
+        law_rate_mm_h=_in_air(periods, weights.rate_mm_h),
+        law_ze_dbz=decibels(total := _in_air(periods, echo)),
+        law_ze_unfitted_share=ratio(_in_air(periods, echo * is_unfitted), total),
+    )
 
-    def total(of_one: Floats) -> Floats:
-        sums = observed.by_class(of_one * cells["concentration_m3"])
-        return np.column_stack([sums.sum(axis=1), sums])
 
-    def by_laws(law: Callable[[Floats, Law], Floats]) -> Floats:
-        snow, graupel = (law(size_mm, own) for own in settings.laws.values())
-        return total((1 - as_graupel) * snow + as_graupel * graupel)
+def power_laws(periods: Periods) -> Columns:
+    """v(D) and m(D) of each class as they were measured, in the terms of the settings' laws."""
+    weights, columns = periods.weights, {}
+    sightings = periods.cells["sightings"] * weights.is_measured
+    x = np.log(periods.bodies.size_mm)
+    n, sx, sxx = (periods.over_cells(sightings * x**power) for power in range(3))
+    spread = n * sxx - sx**2
+    for name, unit, values in (
+        ("speed", "m_s", weights.speed_m_s),
+        ("mass", "mg", weights.mass_mg),
+    ):
+        sy, sxy = (periods.over_cells(sightings * np.log(values) * term) for term in (1, x))
+        exponent = ratio(n * sxy - sx * sy, spread * (spread > 1e-3 * n * n))
+        at_1_mm = np.exp(ratio(sy - exponent * sx, n))
+        for kind, label in enumerate(LABELS):
+            columns[f"{label}_{name}_{unit}"] = at_1_mm[:, kind]
+            columns[f"{label}_{name}_exponent"] = exponent[:, kind]
+    return columns
 
-    concentration_m3, reflectivity = total(size_mm**0), by_laws(laws.reflectivity_mm6_m3)
-    quantities = {
-        "concentration_m3": concentration_m3,
-        "mean_size_mm": ratio(total(size_mm), concentration_m3),
-        "dm_mm": ratio(total(size_mm**4), total(size_mm**3)),
-        "law_iwc_g_m3": by_laws(laws.ice_water_g_m3),
-        "law_rate_mm_h": by_laws(laws.rate_mm_h),
-        "law_ze_dbz": laws.decibels(reflectivity),
-        "law_ze_unfitted_share": ratio(by_laws(_unfitted_reflectivity), reflectivity),
-    }
-    return {
-        prefix + name: column
-        for name, values in quantities.items()
-        for prefix, column in zip(PREFIXES, values.T, strict=True)
-    }
+
+def size_distributions(periods: Periods) -> Columns:
+    """N(D), indexed [row, size bin]. This instrument samples a volume, so speed plays no part."""
+    densities = by_size(periods, periods.cell_m3) / np.diff(SIZE_EDGES_MM)
+    return _by_prefix(number_density_m3_mm=densities)
 
 
 def cell_densities_m3_mm(cells: Records) -> Floats:
-    """N(D). This instrument samples a volume, so fall speed plays no part."""
+    """N(D) of each cell, in its own minute."""
     return np.asarray(cells["concentration_m3"] / np.diff(SIZE_EDGES_MM)[cells["bin"]])
 
 
-def size_distributions(observed: Observed) -> Columns:
-    """N(D), indexed [observed minute, size bin], in total and for each class."""
-    tallies, cells = observed.tallies, observed.tallies.cells
-    density = np.zeros((len(tallies.minutes), len(PREFIXES), SIZE_BINS))
-    density[tallies.cell_minute, cells["kind"] + 1, cells["bin"]] = cell_densities_m3_mm(cells)
-    density[:, 0] = density.sum(axis=1)
+def _median_volume_mm(periods: Periods) -> Floats:
+    """D₀: half of the particles' volume is in smaller ones."""
+    volumes = by_size(periods, periods.cell_m3 * periods.bodies.size_mm**3)
+    below = volumes.cumsum(axis=2)
+    half = below[..., -1:] / 2
+    middle = (below < half).sum(axis=2, keepdims=True)
+    surplus, within = (np.take_along_axis(of, middle, 2) for of in (below - half, volumes))
+    d0_mm = SIZE_EDGES_MM[middle + 1] - np.diff(SIZE_EDGES_MM)[middle] * ratio(surplus, within)
+    return np.asarray(d0_mm[..., 0])
+
+
+def by_size(periods: Periods, values: Floats) -> Floats:
+    """Sum one value a cell: [row, prefix, size bin]."""
+    shape = len(periods) + 1, KINDS + 1, SIZE_BINS
+    cells = periods.cells
+    slots = np.ravel_multi_index((periods.of_cell, cells["kind"] + 1, cells["bin"]), shape)
+    sums = np.bincount(slots, values, np.prod(shape)).reshape(shape)[:-1].astype(float, copy=False)
+    sums[:, 0] = sums.sum(axis=1)
+    return sums
+
+
+def _in_air(periods: Periods, of_one: Floats) -> Floats:
+    """[row, prefix]."""
+    sums = periods.in_air(of_one)
+    return np.column_stack([sums.sum(axis=1), sums])
+
+
+def _by_prefix(**quantities: NDArray[Any]) -> Columns:
     return {
-        f"{prefix}number_density_m3_mm": observed.spread(density[:, index])
+        prefix + name: values[:, index]
+        for name, values in quantities.items()
         for index, prefix in enumerate(PREFIXES)
     }
-
-
-def _unfitted_reflectivity(size_mm: Floats, law: Law) -> Floats:
-    smallest_mm, largest_mm = law.fitted_mm
-    fitted = (size_mm >= smallest_mm) & (size_mm <= largest_mm)
-    return np.where(fitted, 0, laws.reflectivity_mm6_m3(size_mm, law))
-
-
-def _as_graupel(tallies: Tallies, settings: Settings) -> Floats:
-    """How much of each cell follows the graupel laws.
-
-    Unclassified particles are taken to be like the classified ones of their minute and size.
-    With none of their size they follow the minute's mixture, unless they are too large for the
-    graupel laws, under which one blurred snowflake would outshine everything else.
-    """
-    cells = tallies.cells
-    is_graupel = cells["kind"] == GRAUPEL_KIND
-    classified_m3 = cells["concentration_m3"] * (cells["kind"] != UNCLASSIFIED_KIND)
-
-    def share_within(group: Integers) -> Floats:
-        graupel_m3 = np.bincount(group, classified_m3 * is_graupel)
-        return ratio(graupel_m3, np.bincount(group, classified_m3))[group]
-
-    of_size = share_within(tallies.cell_minute * SIZE_BINS + cells["bin"])
-    could_be = cells["size_mm"] <= settings.laws[GRAUPEL].fitted_mm[1]
-    of_minute = np.nan_to_num(share_within(tallies.cell_minute)) * could_be
-    guess = np.where(np.isnan(of_size), of_minute, of_size)
-    return np.where(cells["kind"] == UNCLASSIFIED_KIND, guess, is_graupel)

@@ -1,48 +1,152 @@
-"""Sightings, gathered into their tracks, each with its one class."""
+"""Sightings gathered into tracks, and what each track shows: its size, its looks, its motion."""
 
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
-from rigd.classes import LABELS
-from rigd.records import Floats, Integers, Records
+from rigd.classes import LABELS, Flag
+from rigd.records import LONGEST_LINK_US, Bools, Floats, Integers, Records
+from rigd.times import SECOND_US
+from rigd.weather.drag import area_ratio
+from rigd.weather.evidence import NO_CLASS, Evidence
 
-NO_CLASS = len(LABELS)  # the place of "unclassified" in classes.COUNTED_AS
 _TRACK_BITS = 44  # ten years of one run at 53 fps, and half a million runs
+FEWEST_FRAMES = 4  # in a minute with fewer, nothing can be followed
+UNRATED_LINK_ODDS = 1.5  # the log odds of a link that was stored without any
 
 
-class Tracked(NamedTuple):
-    """Sightings in order of time, and the whole of each track that they belong to."""
+class Tracks:
+    """Each array has a row for each track, unless it says that it is by sighting."""
 
-    sightings: Records
-    reviewed_us: Integers  # when a person labelled each sighting, or -1
-    track: Integers  # each sighting's row in the arrays below
-    kind: Integers  # a person's newest label, else the model's
-    model_kind: Integers  # the likeliest class over the unflagged sightings
-    confidence: Floats  # its mean probability
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self.seen = seen = evidence.sightings
+        names = (seen["run_id"] << _TRACK_BITS) + seen["track"]
+        _, self.first, self.of = np.unique(names, return_index=True, return_inverse=True)
+        self.sightings: Integers = np.bincount(self.of)
+        self.is_whole: Bools = seen["flags"] & Flag.CUT == 0  # by sighting
+        self.whole_sightings = self.total(self.is_whole)
+        self.pixel_mm: Floats = np.sqrt(seen["area_mm2"] / seen["pixel_count"])  # by sighting
 
-    def mean(self, values: Floats) -> Floats:
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def total(self, values: Floats | Bools) -> Floats:
+        """Each track's sum of one value a sighting."""
+        return np.bincount(self.of, values, len(self)).astype(float)
+
+    def mean(self, values: Floats, where: Bools | bool = True) -> Floats:
         """Each track's mean of one value a sighting, passing over NaN."""
-        known = ~np.isnan(values)
-        sums = np.bincount(self.track[known], values[known], len(self.kind))
-        counts = np.bincount(self.track[known], minlength=len(self.kind))
-        return np.asarray(sums / np.where(counts, counts, np.nan))
+        known = np.isfinite(values) & where
+        counts = self.total(known)
+        return self.total(np.where(known, values, 0)) / np.where(counts, counts, np.nan)
+
+    @cached_property
+    def size_mm(self) -> Floats:
+        """The maximum dimension; NaN if the border cut every sighting."""
+        return self.mean(self.seen["max_dimension_mm"], self.is_whole)
+
+    @cached_property
+    def area_ratio(self) -> Floats:
+        return area_ratio(self.mean(self.seen["area_mm2"], self.is_whole), self.size_mm)
+
+    @cached_property
+    def is_small(self) -> Bools:
+        """Too small for its picture to tell its class."""
+        return self.mean(self.seen["flags"] & Flag.SMALL > 0, self.is_whole) > 0.5
+
+    @cached_property
+    def pictures(self) -> tuple[Floats, Floats]:
+        """How many telling pictures it has, and their mean probabilities, [track, class]."""
+        chances = picture_chances(self.seen)
+        telling = np.isfinite(chances[:, 0]) & ~self.is_small[self.of]
+        means = [self.mean(column, telling) for column in chances.T]
+        return self.total(telling), np.column_stack(means)
+
+    @cached_property
+    def reviews(self) -> tuple[Integers, Records]:
+        """The sightings that hold their track's newest review, and those reviews."""
+        reviews = self.evidence.reviews[::-1]
+        if not len(reviews):
+            return np.empty(0, np.int64), reviews
+        _, rows, places = np.intersect1d(self.seen["id"], reviews["id"], return_indices=True)
+        rows, places = rows[places.argsort()], np.sort(places)
+        _, newest = np.unique(self.of[rows], return_index=True)
+        return rows[newest], reviews[places[newest]]
+
+    @cached_property
+    def view(self) -> Records:
+        """The COVERAGE of the minute in which it was first seen."""
+        views = self.evidence.coverage
+        rows = np.searchsorted(views["time_us"], self.seen["time_us"][self.first], "right") - 1
+        view: Records = views[rows.clip(0)]
+        for side, corner in (("width", "x"), ("height", "y")):  # some sighting nears the border
+            view[side][view[side] == 0] = (self.seen[corner] + self.seen[side]).max(initial=1)
+        return view
+
+    @cached_property
+    def period_s(self) -> Floats:
+        """The time between frames; infinite for snapshots, which are too far apart to link."""
+        period_s = self.view["observed_us"] / self.view["frames"] / SECOND_US
+        return np.where(are_snapshots(self.view), np.inf, period_s)
+
+    @cached_property
+    def links(self) -> tuple[Floats, Floats]:
+        """Its fall speed in m/s, and the chance that its links are right; NaN if seen once."""
+        odds = np.nan_to_num(self.seen["link_odds"], nan=UNRATED_LINK_ODDS)
+        speeds_m_s = self.seen["fall_speed_m_s"]
+        is_measured = self.total(np.isfinite(speeds_m_s))[self.of] > 0
+        speeds_m_s = np.where(is_measured, speeds_m_s, self._speeds_of_edges_m_s())
+        right = np.where(np.isfinite(speeds_m_s), 1 / (1 + np.exp(-odds.clip(-9, 9))), np.nan)
+        speed_m_s = self.mean(speeds_m_s * right**2) / self.mean(right**2)
+        return speed_m_s, 1 - (1 - self.mean(right)) ** np.maximum(self.sightings - 1, 1)
+
+    def _speeds_of_edges_m_s(self) -> Floats:
+        """By sighting: a particle that the border cuts is followed by the edge that shows."""
+        seen, tallest = self.seen, np.zeros(len(self), np.int64)
+        np.maximum.at(tallest, self.of, seen["height"])
+        top = np.where(seen["y"] == 0, seen["height"] - tallest[self.of], seen["y"])
+        order = np.argsort(self.of, kind="stable")
+        is_link = np.diff(self.of[order]) == 0
+        before, after = order[:-1][is_link], order[1:][is_link]
+        elapsed_ms = np.maximum(seen["time_us"][after] - seen["time_us"][before], 1) / 1000
+        speeds_m_s = np.full(len(seen), np.nan)
+        speeds_m_s[after] = (top[after] - top[before]) * self.pixel_mm[after] / elapsed_ms
+        return speeds_m_s
 
 
-def gather(sightings: Records, reviews: Records) -> Tracked:
-    """`reviews` come oldest first. In both, `kind` is a label's place in COUNTED_AS."""
-    names = (sightings["run_id"] << _TRACK_BITS) + sightings["track"]
-    tracks, track = np.unique(names, return_inverse=True)
-    votes = (sightings["flags"] == 0) & (sightings["kind"] != NO_CLASS)
-    given, confidence = sightings["kind"][votes, None], sightings["confidence"][votes, None]
-    rest = (1 - confidence) / (len(LABELS) - 1) - 1e-9  # so that a label wins its own tie
-    sums = np.zeros((len(tracks), len(LABELS)))
-    np.add.at(sums, track[votes], np.where(given == np.arange(len(LABELS)), confidence, rest))
-    voters = np.bincount(track[votes], minlength=len(tracks))
-    model_kind = np.where(voters, sums.argmax(axis=1), NO_CLASS)
-    _, rows, reviewed = np.intersect1d(sightings["id"], reviews["id"], return_indices=True)
-    rows, reviews = rows[reviewed.argsort()], reviews[np.sort(reviewed)]
-    kind, reviewed_us = model_kind.copy(), np.full(len(sightings), -1)
-    kind[track[rows]], reviewed_us[rows] = reviews["kind"], reviews["time_us"]
-    mean = sums.max(axis=1) / np.where(voters, voters, np.nan)
-    return Tracked(sightings, reviewed_us, track, kind, model_kind, mean)
+def are_snapshots(minutes: Records) -> Bools:
+    frames = minutes["frames"]
+    return np.asarray(
+        (frames < FEWEST_FRAMES) | (minutes["observed_us"] > frames * LONGEST_LINK_US)
+    )
+
+
+def picture_chances(sightings: Records) -> Floats:
+    """The model's probabilities, [sighting, class]; NaN where the picture tells nothing.
+
+    A sighting without likelihoods, or whose label was changed by hand, goes by its label and
+    confidence, as from a model of the first two classes that never learnt from blur.
+    """
+    kind, confidence = sightings["kind"][:, None], sightings["confidence"][:, None]
+    kinds = np.arange(len(LABELS))
+    rivals = (kinds < 2) & (kinds != kind)
+    chances = np.where(
+        kinds == kind, confidence, (1 - confidence) * rivals / rivals.sum(1)[:, None]
+    )
+    tells = sightings["flags"] == 0
+    if (stored := np.flatnonzero(sightings["likelihoods"])).size:
+        logs = _unpacked(sightings["likelihoods"][stored].tolist())
+        agrees = np.take_along_axis(logs, kind[stored].clip(0, NO_CLASS - 1), 1)[:, 0] == 0
+        stored, likelihoods = stored[agrees], np.nan_to_num(np.exp(logs[agrees]))
+        chances[stored] = likelihoods / likelihoods.sum(axis=1, keepdims=True)
+        tells[stored] = sightings["flags"][stored] & Flag.CUT == 0
+    return np.where((tells & (kind[:, 0] != NO_CLASS))[:, None], chances, np.nan)
+
+
+def _unpacked(blobs: list[bytes]) -> Floats:
+    """A blob from before a class was added is shorter: NaN fills it up."""
+    unknown = np.full(len(LABELS), np.nan, "<f2").tobytes()
+    if set(map(len, blobs)) != {len(unknown)}:
+        blobs = [(blob + unknown)[: len(unknown)] for blob in blobs]
+    return np.frombuffer(b"".join(blobs), "<f2").reshape(-1, len(LABELS)).astype(float)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
-import numpy as np
 from flask import Blueprint, Response, abort, render_template, request, send_file
 from werkzeug.exceptions import NotFound
 
@@ -38,7 +37,6 @@ def listing() -> str:
         shown=shown[::-1],
         older=older,
         notes=found.notes(),
-        has_corrections=np.isfinite(found.columns["graupel_share_corrected"]).any(),
     )
 
 

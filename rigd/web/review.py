@@ -12,7 +12,6 @@ from rigd.classes import LABELS, UNUSABLE
 from rigd.learning.examples import FEWEST_PER_CLASS
 from rigd.store import queues, reviews
 from rigd.store.reviews import Change, Queue, Review
-from rigd.weather.shares import REVIEWS_NEEDED
 from rigd.web.site import site
 
 views = Blueprint("review", __name__)
@@ -109,7 +108,6 @@ def progress() -> str:
         drawn=drawn,
         to_train=short_of(FEWEST_PER_CLASS, totals),
         to_train_well=short_of(GOOD_PER_CLASS, totals),
-        to_correct=short_of(REVIEWS_NEEDED, drawn),
         trainer=site().trainer,
         db=site().settings.store.path,
     )

@@ -4,17 +4,19 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from rigd.classes import LABELS
 from rigd.errors import RigdError
 from rigd.instruments.readings import HOUR_US, Readings
-from rigd.products.events import MIXED, read_events
-from rigd.products.minutes import minute_table
+from rigd.products.events import read_events
+from rigd.products.series import read_series
 from rigd.records import Floats
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.times import Span, format_time
 from rigd.weather.events import EventRule
+from rigd.weather.precipitation import MIXED
 from rigd.zr.fit import Fit, Method, TooLittleData, correlation, fit
 from rigd.zr.skill import error_of_totals, held_out_rates
 from rigd.zr.windows import Pairing, Windows, join
@@ -90,7 +92,7 @@ def read_windows(
     rule: EventRule,
 ) -> tuple[Windows, list[Span]]:
     """The windows that can be fitted, and the events that they are numbered by."""
-    minutes = minute_table(database, settings, span)
+    minutes = pd.DataFrame(read_series(database, settings, span)).set_index("time")
     if minutes.empty:
         raise RigdError("the camera observed nothing in that time: check --db, --since and --until")
     events = read_events(database, settings, span, rule).spans

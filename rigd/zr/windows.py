@@ -13,9 +13,9 @@ from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.errors import RigdError
 from rigd.instruments.gauge import resolution_mm
 from rigd.instruments.readings import HOUR_US, Readings, Times
-from rigd.products.events import MIXED
 from rigd.records import Floats
 from rigd.times import MINUTE_US, Span, format_time
+from rigd.weather.precipitation import MIXED
 from rigd.zr.fit import Pairs
 
 SHORTEST_MIN, LONGEST_MIN = 5, 180  # of a window that nobody chose

@@ -56,7 +56,7 @@ def test_no_particle_is_lost_where_frames_came_unevenly(tmp_path):
 
 
 def test_the_sample_is_spread_like_the_snow_and_repeats_nothing(season):
-    particles = read_sample(season.database, between(0, 1500)).particles
+    particles = read_sample(season.database, Settings(), between(0, 1500)).particles
     assert len(set(particles["track"])) == len(particles["track"])
     assert np.mean(particles["label"] == "graupel") == pytest.approx(2 / 3, abs=0.07)
 

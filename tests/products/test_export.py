@@ -13,11 +13,10 @@ from rigd.api import Rig
 from rigd.classes import Flag
 from rigd.destination import new_file, new_folder
 from rigd.errors import RigdError
-from rigd.products import minute_series
+from rigd.products import series as minute_series
 from rigd.products.crops import write_crops
 from rigd.products.export import csv_text, table_parts
 from rigd.settings import Settings
-from rigd.store import sightings
 from rigd.times import ALL_TIME
 from tests.handmade import Season, between
 
@@ -62,16 +61,21 @@ def test_a_particle_sums_up_its_track(tmp_path):
     ids = season.track(1, cut, {"size_mm": 4.0, "speed": 0.8}, {"size_mm": 5.0, "confidence": 0.7})
     season.track(2, cut)
     season.review(ids[:1], "graupel")
-    assert text(season, "particles").splitlines()[1:] == [
-        "2027-01-17T12:00:01.000000Z,1,0,graupel,1,snowflake,0.8,3,4.5,3,0.9",
-        "2027-01-17T12:00:02.000000Z,1,1,unclassified,0,unclassified,,1,,,",
-    ]
+    whole, sliver = table(season, "particles").itertuples()
+    assert (whole.time, whole.label, whole.reviewed) == (
+        "2027-01-17T12:00:01.000000Z",
+        "graupel",
+        1,
+    )
+    assert (whole.model_label, whole.confidence, whole.sightings) == ("snowflake", 0.85, 3)
+    assert (whole.max_dimension_mm, whole.area_mm2, whole.fall_speed_m_s) == (4.5, 3, 0.9)
+    assert (sliver.label, sliver.model_label) == ("unclassified", "unclassified")
+    assert np.isnan([sliver.max_dimension_mm, sliver.fall_speed_m_s, sliver.mass_mg]).all()
 
 
 @pytest.mark.parametrize("name", TABLES)
 def test_the_size_of_the_parts_does_not_show(season, name, monkeypatch):
     whole = text(season, name)
-    monkeypatch.setattr(sightings, "SIGHTINGS_A_STRETCH", 7)
     monkeypatch.setattr(minute_series, "MINUTES_A_PART", 2)
     assert text(season, name) == whole
     assert text(season, name, between(900, 999)) == whole.splitlines(keepends=True)[0]
@@ -100,6 +104,8 @@ def test_python_gets_the_same_tables(season, monkeypatch):
     assert len(rig.particles(event.start, event.end)) == 240
     assert len(rig.sightings(until="2027-01-17T21:00:10+09:00")) == 30
     series, minutes = rig.series(), rig.minutes()
+    kinds = np.array(series.precipitation.flag_meanings.split())
+    assert kinds[series.precipitation].tolist() == minutes.pop("precipitation").tolist()
     for name in minutes:
         np.testing.assert_allclose(series[name], minutes[name], rtol=1e-6)
     for prefix in ("", "graupel_"):

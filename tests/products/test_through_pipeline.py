@@ -28,15 +28,15 @@ def test_a_second_of_frames_is_one_short_event(replayed):
     (event,) = rig.events().itertuples()
     assert event.short
     assert event.observed_share == pytest.approx(1, abs=0.01)
-    assert event.snowflakes + event.graupel + event.unclassified == len(rig.particles())
+    assert rig.events().filter(regex="^(?!not).*_tracks").sum(axis=None) == len(rig.particles())
     assert 0 < event.snowflakes < event.snowflake_sightings
 
 
 def test_exported_crops_are_what_training_reads(replayed, rigd, tmp_path):
     rigd("export", "crops", "--db", replayed, "--out", tmp_path)
-    (event,) = Rig(replayed).events().itertuples()
-    assert len(list(tmp_path.glob("graupel/*.png"))) == event.graupel
-    assert len(read_examples(tmp_path, 0.1).items) == event.snowflakes + event.graupel
+    clear = Rig(replayed).sightings().query("~(cut | blurred | small)").drop_duplicates("track")
+    assert len(list(tmp_path.glob("graupel/*.png"))) == sum(clear.label == "graupel") > 0
+    assert len(read_examples(tmp_path, 0.1).items) == len(clear)
 
 
 def test_the_report_shows_the_latest_event_with_its_crops(replayed, rigd, tmp_path):

@@ -30,33 +30,23 @@ def coverage(season, span=ALL_TIME):
         return read_coverage(connection, span)
 
 
+def three(counts):
+    """Snowflakes, graupel and unclassified."""
+    return counts[..., [0, 1, -1]].round().tolist()
+
+
 def particles(season):
-    return tallies(season).minutes["particles"].sum(axis=0).tolist()
-
-
-@pytest.mark.parametrize(
-    ("sightings", "expected"),
-    [
-        ([SNOW, GRAUPEL, SNOW], [1, 0, 0]),
-        ([SNOW | {"confidence": 0.6}] * 2 + [GRAUPEL | {"confidence": 0.99}], [0, 1, 0]),
-        ([SNOW | {"flags": Flag.CUT}] * 2 + [GRAUPEL | {"confidence": 0.5}], [0, 1, 0]),
-        ([SNOW | {"flags": Flag.BLURRED}, SNOW | {"flags": Flag.SMALL}], [0, 0, 1]),
-    ],
-)
-def test_a_track_has_one_label_from_its_unflagged_sightings(season, sightings, expected):
-    season.track(5, *sightings)
-    assert particles(season) == expected
-    assert tallies(season).minutes["sightings"].tolist() == [[n * len(sightings) for n in expected]]
+    return three(tallies(season).minutes["particles"].sum(axis=0))
 
 
 def test_a_track_across_a_minutes_edge_counts_once_and_relabels_the_closed_minute(season):
     season.track(59.9, SNOW | {"confidence": 0.6, "track": 7})
     assert season.tally() == 3
     season.track(60, GRAUPEL | {"track": 7, "step": 1})
-    assert season.tally() == 2
+    assert season.tally() == 3
     minutes = tallies(season).minutes
-    assert minutes["particles"].tolist() == [[0, 1, 0], [0, 0, 0]]
-    assert minutes["sightings"].tolist() == [[0, 1, 0], [0, 1, 0]]
+    assert three(minutes["particles"]) == [[0, 1, 0], [0, 0, 0]]
+    assert three(minutes["sightings"]) == [[0, 1, 0], [0, 1, 0]]
 
 
 def test_the_newest_review_wins_for_the_whole_track_at_once(season):
@@ -132,9 +122,9 @@ def test_counts_are_the_same_stored_or_not_and_add_up_across_any_cut(tmp_path_fa
         assert sum(coverage(season, half)["frames"].sum() for half in halves) == 1800
     assert np.array_equal(afresh.minutes, stored.minutes)
     assert np.array_equal(afresh.cells, stored.cells)
-    assert stored.minutes["particles"].sum() == len(tracks)
-    assert stored.minutes["sightings"].sum() == sum(len(sightings) for _, sightings in tracks)
-    assert np.array_equal(parts["particles"].sum(axis=0), stored.minutes["particles"].sum(axis=0))
+    assert stored.minutes["tracks"].sum() == len(tracks)
+    assert stored.minutes["sightings"].sum() == pytest.approx(sum(len(seen) for _, seen in tracks))
+    assert np.allclose(parts["particles"].sum(axis=0), stored.minutes["particles"].sum(axis=0))
 
 
 def test_a_label_that_rigd_does_not_know_is_unclassified(season):

@@ -128,22 +128,13 @@ def test_a_long_list_of_events_comes_in_pages(client_of, season, monkeypatch):
 
 
 def test_counts_follow_a_label_and_its_undoing(client):
-    body = {"particle_id": 2, "label": "graupel", "queue": "random"}
+    body = {"particle_id": 2, "label": "graupel", "queue": "uncertain"}
     change = client.post("/review/label", json=body).json
     assert "39 21 0 35.0%" in words(client.get("/events"))
     assert "0 snowflake 1 graupel 0 unusable" in words(client.get("/review"))
     assert client.post("/review/undo", json=change).status_code == 200
     assert "40 20 0 33.3%" in words(client.get("/events"))
     assert client.post("/review/undo", json=change).status_code == 409
-
-
-def test_enough_random_labels_bring_the_corrected_share(client, snowfall):
-    assert "Corrected" not in client.get("/events").text
-    snowfall.review(snowfall.snow(30, 60), "snowflake", "random")
-    snowfall.review(snowfall.snow(60, 90, "graupel"), "graupel", "random")
-    (row,) = snowfall.events().rows
-    assert f"Corrected {row['graupel_share_corrected']:.1%}" in words(client.get("/event"))
-    assert "Corrected" in client.get("/events").text
 
 
 def test_the_random_queue_is_the_same_whatever_the_model_says(client, snowfall):

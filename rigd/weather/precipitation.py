@@ -1,0 +1,64 @@
+"""What kind of weather a minute or an event is."""
+
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigd.classes import CLASSES, COUNTED_AS, UNCLASSIFIED
+from rigd.records import Floats
+from rigd.weather.evidence import NO_CLASS
+from rigd.weather.periods import Periods
+
+MIXED = "mixed"
+RAIN_FROM, MIXED_FROM = 0.8, 0.1  # rain's share of the classified particles
+FEWEST_DROPS = 2.5  # to make snow mixed
+# Wind lifts fragments far smaller and far more numerous than the snow that falls.
+FRAGMENT_BELOW_MM, BLOWING_FROM_M3, BLOWING_SHARE = 1.0, 500, 0.7
+# What it takes to name the commonest class: so many particles, and such a share of them all.
+FEWEST_CLASSIFIED, LEAST_CLASSIFIED_SHARE = 10, 0.3
+
+_IS_RAIN = np.array([not row.is_ice for row in CLASSES])
+
+
+class Precipitation(StrEnum):
+    """netCDF files number these, so a new one goes last."""
+
+    DRY = "dry"
+    SNOW = "snow"
+    RAIN = "rain"
+    MIXED = "mixed"
+    BLOWING_SNOW = "blowing snow"
+    UNCLASSIFIED = "unclassified"
+
+
+def precipitation(periods: Periods) -> NDArray[np.str_]:
+    """A Precipitation for each row."""
+    particles = periods.over_minutes(periods.minutes["particles"])[:, :NO_CLASS]
+    classified, drops = particles.sum(axis=1), particles[:, _IS_RAIN].sum(axis=1)
+    size_mm = periods.bodies.size_mm
+    fragments_m3 = periods.in_air(size_mm < FRAGMENT_BELOW_MM)[:, np.append(~_IS_RAIN, True)]
+    least_m3 = np.maximum(BLOWING_SHARE * periods.in_air(size_mm**0).sum(axis=1), BLOWING_FROM_M3)
+    cases = {
+        Precipitation.DRY: ~periods.over_minutes(periods.minutes["sightings"]).any(axis=1),
+        Precipitation.BLOWING_SNOW: fragments_m3.sum(axis=1) >= least_m3,
+        Precipitation.UNCLASSIFIED: classified == 0,
+        Precipitation.RAIN: drops >= RAIN_FROM * classified,
+        Precipitation.MIXED: drops >= np.maximum(MIXED_FROM * classified, FEWEST_DROPS),
+    }
+    return np.select(list(cases.values()), list(map(str, cases)), str(Precipitation.SNOW))
+
+
+def dominant(amounts: Floats, particles: Floats) -> NDArray[np.str_]:
+    """The class with the largest amount, given the particles; both are indexed [row, class].
+
+    It is "mixed" where chance could explain the lead.
+    """
+    amounts, classified = amounts[:, :NO_CLASS], particles[:, :NO_CLASS].sum(axis=1)
+    second, first = np.sort(amounts, axis=1)[:, -2:].T
+    enough = np.maximum(FEWEST_CLASSIFIED, LEAST_CLASSIFIED_SHARE * particles.sum(axis=1))
+    is_close = (first - second) ** 2 * classified <= (first + second) ** 2
+    leader = np.array(COUNTED_AS)[amounts.argmax(axis=1)]
+    return np.select(
+        [(classified < enough) | (first == 0), is_close], [UNCLASSIFIED, MIXED], leader
+    )
