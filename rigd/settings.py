@@ -117,6 +117,8 @@ class ModelSettings(Section):
 class StoreSettings(Section):
     path: FilePath = Field(default=Path("rigd.db"), validate_default=True)
     keep_free_mb: Offset | None = None  # 1000, or a tenth of a disk under 10 GB
+    keep_crops: Literal["auto", "all", "best", "none"] | Annotated[Positive, Field(le=1)] = "auto"
+    winter_hours: Annotated[Positive, Field(le=1e5)] | None = None  # 500, or 2 a GB on a small disk
 
 
 class WebSettings(Section):

@@ -53,13 +53,13 @@ def events(
 ) -> None:
     """List snowfall events, with what fell in each."""
     from rigd.products.events import read_events
-    from rigd.store.database import Database
+    from rigd.store.optics import open_to_interpret
     from rigd.times import span_between, zone
     from rigd.weather.events import EventRule
 
     settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
     rule = EventRule(gap, threshold, outage)
-    found = read_events(Database(settings.store.path), settings, span, rule)
+    found = read_events(open_to_interpret(settings, span), settings, span, rule)
     if output_format is Format.TABLE:
         print_events(found, zone(timezone))
         return
@@ -109,11 +109,11 @@ def export(
     """
     from rigd.destination import new_file, new_folder
     from rigd.products.export import csv_text, table_parts
-    from rigd.store.database import Database
+    from rigd.store.optics import open_to_interpret
     from rigd.times import span_between, zone
 
     settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
-    database = Database(settings.store.path)
+    database = open_to_interpret(settings, span)
     if step != 1 and what not in ("series", "spectra"):
         raise RigdError(f"--step is for series and spectra: leave it out to export {what}")
     if what == "crops":
@@ -161,7 +161,7 @@ def report(
     from rigd.destination import new_file
     from rigd.plots.report import SUFFIXES, write_report
     from rigd.products.events import read_events
-    from rigd.store.database import Database
+    from rigd.store.optics import open_to_interpret
     from rigd.times import ALL_TIME, span_between, zone
     from rigd.weather.events import EventRule
 
@@ -170,7 +170,7 @@ def report(
     if day:
         since, until = _day_and_next(day)
     settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
-    database = Database(settings.store.path)
+    database = open_to_interpret(settings, span)
     if event or span == ALL_TIME:
         spans = read_events(database, settings, span, EventRule(gap, threshold, outage)).spans
         if event and event > len(spans):

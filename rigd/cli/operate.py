@@ -1,6 +1,7 @@
 """Commands for looking after a running rig."""
 
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,9 @@ from rigd.cli.options import (
     DbOption,
     Format,
     FormatOption,
+    SinceOption,
     TimezoneOption,
+    UntilOption,
     settings_from,
 )
 from rigd.cli.output import note, print_record, progress
@@ -36,6 +39,12 @@ def status(
     except (RigdError, OSError) as error:
         note(f"rigd: {error}")
         raise typer.Exit(EXIT_CODES["critical"]) from None
+    if health.state == "stopped":
+        from rigd.store.budget import read_budget
+
+        with suppress(RigdError):  # the health is worth showing without it
+            budget = read_budget(settings_from(config, db))
+            health = replace(health, crops=str(budget.keeping), room_hours=budget.rounded_hours)
     fields = asdict(health)
     last_frame_us = fields.pop("last_frame_us")
     problems = fields.pop("faults") + fields.pop("warnings")
@@ -62,10 +71,108 @@ def archive(
     """Move old crops to another file. Counts stay, and the daemon may go on running."""
     from rigd.store.archive import move_crops
     from rigd.store.database import Database
+    from rigd.store.disk import on_same_disk
     from rigd.times import MINUTE_US, format_time, now_us, parse_time, zone
 
     week_ago_us = (now_us() // MINUTE_US - 7 * 24 * 60) * MINUTE_US
     before_us = week_ago_us if before is None else parse_time(before, zone(timezone))
     database = Database(settings_from(config, db).store.path)
     moved = sum(progress(move_crops(database, to, before_us), "Archiving"))
-    note(f"{moved} crops from before {format_time(before_us)} moved to {to}")
+    remark = ", on the same disk, so no room was gained" if on_same_disk(to, database.path) else ""
+    note(f"{moved} crops from before {format_time(before_us)} moved to {to}{remark}")
+
+
+@commands.command()
+def restore(
+    source: Annotated[Path, Option("--from", metavar="FILE", help="An archive, or a backup.")],
+    since: SinceOption = None,
+    until: UntilOption = None,
+    timezone: TimezoneOption = "UTC",
+    db: DbOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Bring crops back from an archive, which keeps them too."""
+    from rigd.store.archive import restore_crops
+    from rigd.store.database import Database
+    from rigd.times import span_between, zone
+
+    store, span = settings_from(config, db).store, span_between(since, until, zone(timezone))
+    steps = restore_crops(Database(store.path), source, span, store.keep_free_mb)
+    note(f"{sum(progress(steps, 'Restoring'))} crops brought back from {source}")
+
+
+@commands.command()
+def backup(
+    to: Annotated[Path, Option(metavar="FILE", help="The copy.")],
+    force: Annotated[bool, Option("--force", help="Replace an earlier copy.")] = False,
+    db: DbOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Copy the whole database and verify the copy. The daemon may go on running."""
+    from rigd.store.backup import back_up
+    from rigd.store.database import Database
+    from rigd.store.disk import on_same_disk
+
+    database = Database(settings_from(config, db).store.path, as_is=True)
+    for path in progress([to], "Copying and verifying"):
+        back_up(database, path, force)
+    remark = "; it is on the same disk" if on_same_disk(to, database.path) else ""
+    note(f"{to} holds a verified copy, of {to.stat().st_size / 1e6:.1f} MB{remark}")
+
+
+@commands.command()
+def recover(
+    source: Annotated[
+        Path, Option("--from", metavar="FILE", help="A damaged, renamed or rescued database.")
+    ],
+    db: DbOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Add all that can be read of a database to the one that took its place, or to a new one."""
+    from rigd.store import recovery
+
+    store, outcome = settings_from(config, db).store, recovery.Recovered()
+    for _ in progress(recovery.recover(source, store, outcome), "Recovering"):
+        pass
+    added = outcome.added
+    note(
+        f"{added['particles']} sightings, {added['crops']} crops and {added['reviews']} labels"
+        f" added to {store.path}"
+    )
+    if outcome.damaged:
+        note(f"some rows of {', '.join(sorted(outcome.damaged))} could not be read: keep {source}")
+
+
+@commands.command()
+def recalibrate(
+    pixel_mm: Annotated[float | None, Option(metavar="N", help="The true size of a pixel.")] = None,
+    depth_mm: Annotated[float | None, Option(metavar="N", help="The true depth in view.")] = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    timezone: TimezoneOption = "UTC",
+    db: DbOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Give stored snow new optics: those named here, or else those in the settings."""
+    from rigd.store import optics
+    from rigd.store.database import Database
+    from rigd.times import span_between, zone
+
+    settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
+    given = {"pixel_mm": pixel_mm, "depth_mm": depth_mm}
+    wanted = {name: value for name, value in given.items() if value is not None}
+    if not (wanted := wanted or optics.named_in(settings)):
+        raise RigdError("give --pixel-mm or --depth-mm, or set them under [optics] in the settings")
+    for name, value in wanted.items():
+        least, most = optics.PLAUSIBLE_MM[name]
+        if not least <= value <= most:
+            raise RigdError(f"{name} cannot be {value:g}: give millimetres, from {least} to {most}")
+    database = Database(settings.store.path)
+    steps = optics.recalibrate(database, wanted.get("pixel_mm"), wanted.get("depth_mm"), span)
+    changed = sum(progress(steps, "Recalibrating"))
+    now = " and ".join(f"{name} = {value:g}" for name, value in wanted.items())
+    note(f"{changed} sightings were changed to {now}")
+    if until is None and optics.is_recording(database):
+        note("the daemon still has its own optics: restart it with these, then run this again")
+    elif until is None and any(getattr(settings.optics, k) != v for k, v in wanted.items()):
+        note(f"for the snow still to come, set {now} under [optics] in the settings")

@@ -4,25 +4,26 @@ import gc
 import logging
 import signal
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 from rigd.daemon.capture.link import CameraLink, longest_silence_s
 from rigd.daemon.capture.messages import Closed
+from rigd.daemon.custody import Custody
 from rigd.daemon.health.server import HealthServer
 from rigd.daemon.health.vitals import Vitals
 from rigd.daemon.model_watch import ModelWatch
 from rigd.daemon.outages import NOT_RUNNING, OutageLog
 from rigd.daemon.systemd import Notifier
-from rigd.daemon.writer_thread import LOCK_WAIT_S, WriterThread
+from rigd.daemon.waiting import wait_for_database, why_not_open
+from rigd.daemon.writer_thread import WriterThread
 from rigd.errors import RigdError
-from rigd.pipeline.claim import claim, new_run
+from rigd.pipeline.claim import new_run
 from rigd.pipeline.steps import Pipeline, warm_up
 from rigd.records import Frame, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.batch import Outage
-from rigd.store.database import Database
+from rigd.store.database import DamagedError
 from rigd.store.runs import last_live_frame_us
-from rigd.store.writer import Writer
 from rigd.times import SECOND_US, now_us
 
 log = logging.getLogger(__name__)
@@ -37,41 +38,46 @@ DISK_HUNG_S = 120
 
 def run(settings: Settings) -> None:
     """Capture until SIGTERM or SIGINT, or until a recording that does not loop has ended."""
-    with claim(settings, LOCK_WAIT_S) as database, database.held_open():
-        models = ModelWatch(settings.model.path, settings.optics.pixel_mm)
-        warm_up(settings, models.model)
-        gc.freeze()  # or each full collection would stop the loop to walk Numba's objects
-        _Daemon(settings, database, models).run()
+    custody = Custody(settings.store.path)  # the writer closes it, as the last to use it
+    why_not_open(custody)  # a mistake is reported before the wait for machine code
+    models = ModelWatch(settings.model.path, settings.optics.pixel_mm)
+    warm_up(settings, models.model)
+    gc.freeze()  # or each full collection would stop the loop to walk Numba's objects
+    _Daemon(settings, custody, models).run()
 
 
 class _Daemon:
-    def __init__(self, settings: Settings, database: Database, models: ModelWatch) -> None:
-        camera, started_us = settings.camera, now_us()
+    def __init__(self, settings: Settings, custody: Custody, models: ModelWatch) -> None:
         self._settings, self._models = settings, models
         self._systemd = Notifier()
+        self._pipeline = Pipeline(settings, models.model)
+        wait_for_database(custody, settings, self._pipeline, self._systemd)
+        camera, started_us, database = settings.camera, now_us(), custody.open()
         self._camera = CameraLink(settings)
         self._frames_wait = self._camera.frames_wait
-        self._pipeline = Pipeline(settings, models.model)
         longest_gap_us = round(longest_silence_s(camera.fps) * SECOND_US)
         self._outages = OutageLog(started_us, None if self._frames_wait else longest_gap_us)
         # Where frames wait, none was missed while the daemon was down.
-        last_us = None if self._frames_wait else last_live_frame_us(database)
-        if last_us is not None and last_us < started_us:
-            self._pipeline.batch.outages[last_us] = Outage(last_us, started_us, NOT_RUNNING)
+        with suppress(DamagedError):  # the writer deals with that
+            last_us = None if self._frames_wait else last_live_frame_us(database)
+            if last_us is not None and last_us < started_us:
+                self._pipeline.batch.outages[last_us] = Outage(last_us, started_us, NOT_RUNNING)
         source = " ".join(map(str, filter(None, (camera.kind, camera.path, camera.serial))))
         run = new_run(source, settings, models.model, started_us)
-        self._writer = WriterThread(Writer(database, run, camera.watched_folder), settings.store)
+        self._writer = WriterThread(custody, run, settings)
         self._vitals = Vitals(self._camera, self._pipeline, self._writer, settings.store)
         self._last_frame_s = time.monotonic()
         self._pause_s = min(PAUSE_FRAMES / camera.fps, LONGEST_PAUSE_S)
+        self._camera_state: str | None = None
         self._stopping = False
+        self._server = HealthServer(settings.store.path, self._pipeline)
+        self._files_opened = self._writer.files_opened
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._stop)
         with ExitStack() as last:
-            server = HealthServer(self._settings.store.path, self._pipeline)
-            last.enter_context(closing(server))
+            last.callback(lambda: self._server.close())
             last.callback(self._commit_remaining)
             last.enter_context(closing(self._camera))
             self._systemd.ready()
@@ -81,7 +87,7 @@ class _Daemon:
                 if time.monotonic() >= due_s:
                     due_s = time.monotonic() + COMMIT_EVERY_S
                     self._submit_batch()
-                    self._report(server)
+                    self._report()
             self._systemd.stopping()
             for message in self._camera.drain(DRAIN_S):
                 self._handle(message)
@@ -119,6 +125,9 @@ class _Daemon:
         else:
             if not self._frames_wait:
                 self._outages.end(pipeline.batch, message.time_us)
+            if (state := self._camera.description) and state != self._camera_state:
+                pipeline.batch.cameras.append((message.time_us, state))
+                self._camera_state = state
             pipeline.feed(message)
             self._last_frame_s = time.monotonic()
 
@@ -134,12 +143,16 @@ class _Daemon:
             log.info("labelling with %s from now on", model.name)
             self._pipeline.use_model(model)
 
-    def _report(self, server: HealthServer) -> None:
+    def _report(self) -> None:
         """Publish the health. The watchdog is fed if the writer works, camera or no camera."""
         if not self._writer.is_alive:
             raise RigdError("the database writer has failed: see the log above")
         health = self._vitals.take(self._models.refusal)
-        server.publish(health)
+        if self._files_opened != self._writer.files_opened:  # the socket may have gone with it
+            self._files_opened = self._writer.files_opened
+            self._server.close()
+            self._server = HealthServer(self._settings.store.path, self._pipeline)
+        self._server.publish(health)
         well = f"capturing at {health.fps:.0f} fps"
         self._systemd.status("; ".join(health.faults + health.warnings) or well)
         if time.monotonic() - self._writer.active_s < DISK_HUNG_S:

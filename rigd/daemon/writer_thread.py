@@ -5,11 +5,15 @@ import threading
 import time
 from collections import deque
 
-from rigd.settings import StoreSettings
+from rigd.daemon.custody import LOCK_WAIT_S, Custody
+from rigd.errors import RigdError
+from rigd.settings import Settings
 from rigd.store.batch import Batch
-from rigd.store.database import StoreError
+from rigd.store.budget import EVERY_CROP, Budget, budget_for, read_usage
+from rigd.store.database import DamagedError, UnavailableError
 from rigd.store.disk import disk_space
-from rigd.store.writer import Writer
+from rigd.store.runs import Run
+from rigd.store.writer import Ids, Writer
 from rigd.times import now_us
 
 log = logging.getLogger(__name__)
@@ -17,21 +21,26 @@ log = logging.getLogger(__name__)
 BACKLOG_BYTES = 80 << 20  # about 45 s of ten particles a frame
 BACKLOG_BATCHES = 20_000
 BATCHES_A_COMMIT = 8
-LOCK_WAIT_S = 0.5
 RETRY_S = 0.1
-TALLY_EVERY_S = 10
+LOOK_EVERY_S = 0.5  # at the file, when there is nothing to commit
+TALLY_EVERY_S, TALLY_BEHIND_S = 10, 2  # the second while there are more, as after an upgrade
 
 
 class WriterThread:
-    def __init__(self, writer: Writer, settings: StoreSettings) -> None:
-        self._writer, self._settings = writer, settings
+    def __init__(self, custody: Custody, run: Run, settings: Settings) -> None:
+        self._custody, self._settings = custody, settings
+        self._database = custody.open()
+        self._writer = Writer(self._database, run, settings)
+        self._writer.move_to(self._database, custody.used_ids)
         self._backlog: deque[Batch] = deque()
         self._wake = threading.Event()
-        self._finishing = self._abandoned = False
+        self._finishing = self._abandoned = self._is_damaged = False
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
         self.is_full = False
-        self.saves_pictures = True
+        self.budget: Budget | None = None
         self.failure: str | None = None
+        self._tally_failure: str | None = None
+        self.files_opened = 1
         self.active_s = time.monotonic()  # when it last came back from the disk, for good or ill
         self._thread.start()
 
@@ -42,6 +51,26 @@ class WriterThread:
     @property
     def is_alive(self) -> bool:
         return self._thread.is_alive()
+
+    @property
+    def saves_pictures(self) -> bool:
+        return self.budget is None or self.budget.keeping.share > 0
+
+    @property
+    def faults(self) -> list[str]:
+        rejects = self._writer.progress.is_rejecting_all
+        failure = self.failure or ("the database rejects every sighting" if rejects else None)
+        return [*self._custody.mishaps[-3:], *([f"cannot write: {failure}"] if failure else [])]
+
+    @property
+    def warnings(self) -> list[str]:
+        rejected, is_low = self._writer.progress.rejected, self.budget and self.budget.is_low
+        warnings = [
+            is_low and "the disk is nearly full: pictures are not saved",
+            rejected and f"rows that the database rejected: {rejected}, kept in rejected_rows",
+            self._tally_failure,
+        ]
+        return [warning for warning in warnings if isinstance(warning, str)]
 
     def submit(self, batch: Batch) -> None:
         self._backlog.append(batch)
@@ -68,43 +97,76 @@ class WriterThread:
         while not self._abandoned:
             self.active_s = time.monotonic()
             try:
+                self._keep_a_database()
                 if self._backlog:
                     self._commit_oldest()
                 elif self._finishing:
                     self._writer.commit([], finished=True)
-                    self._writer.tally()
+                    self._tally(None, most_minutes=3)
+                    self._custody.close()
                     return
                 elif self.active_s >= tally_due_s:
                     tally_due_s = self.active_s + TALLY_EVERY_S
-                    self._writer.tally(now_us(), most_minutes=2)
+                    if self._tally(now_us(), most_minutes=1):
+                        tally_due_s = time.monotonic() + TALLY_BEHIND_S
+                    with self._database.read() as connection:
+                        self._note(budget_for(self._settings, read_usage(connection)))
                 else:
-                    self._wake.wait(TALLY_EVERY_S)
+                    self._wake.wait(LOOK_EVERY_S)
                     self._wake.clear()
                     continue
                 if self.failure:
                     log.info("writing again")
                 self.failure = None
-            except (StoreError, OSError) as error:
+            except (RigdError, OSError) as error:
                 if str(error) != self.failure:
                     log.error("cannot write, and will keep trying: %s", error)
                 self.failure = str(error)
+                self._is_damaged |= isinstance(error, DamagedError)
                 time.sleep(RETRY_S)
 
+    def _keep_a_database(self) -> None:
+        custody, done = self._custody, self._writer.progress
+        # A disk that spoils each new file at once is not given one after another.
+        is_beyond_use = self._is_damaged and (done.run_id or self.files_opened == 1)
+        if custody.database and (is_beyond_use or not custody.is_in_place):
+            custody.give_up(Ids(done.run_id or 0, done.last_particle_id))
+        self._is_damaged = False
+        if (database := custody.open()) is not self._database:
+            self._database = database
+            self._writer.move_to(database, custody.used_ids)
+            self.files_opened += 1
+
     def _commit_oldest(self) -> None:
-        waiting = list(self._backlog.copy())
-        self._drop_pictures_if_disk_is_low(waiting)
+        waiting, store = list(self._backlog.copy()), self._settings.store
+        if disk_space(store.path, store.keep_free_mb).is_low:
+            for batch in waiting:  # rows alone can wait for longer
+                batch.drop_pictures()
         oldest = waiting[:BATCHES_A_COMMIT]
-        self._writer.commit(oldest)
+        try:
+            self._writer.commit(oldest)
+        finally:
+            self._note(self._writer.budget)
         for _ in oldest:
             self._backlog.popleft()
 
-    def _drop_pictures_if_disk_is_low(self, waiting: list[Batch]) -> None:
-        space = disk_space(self._settings.path, self._settings.keep_free_mb)
-        if space.is_low:
-            for batch in waiting:
-                batch.drop_pictures()
-        if space.is_low and self.saves_pictures:
-            log.warning("%.0f MB of disk are left: saving rows without pictures", space.free_mb)
-        elif not space.is_low and not self.saves_pictures:
-            log.info("there is room again: saving pictures")
-        self.saves_pictures = not space.is_low
+    def _tally(self, at_us: int | None, most_minutes: int) -> int:
+        """Roll-ups only make reading quick, so a fault in old rows must not stop new ones."""
+        try:
+            count = self._writer.tally(at_us, most_minutes)
+        except UnavailableError:
+            raise
+        except Exception as error:
+            if (failure := f"cannot roll up minutes: {error}") != self._tally_failure:
+                log.error("%s", failure, exc_info=not isinstance(error, RigdError))
+            self._tally_failure = failure
+            return 0
+        self._tally_failure = None
+        return count
+
+    def _note(self, budget: Budget | None) -> None:
+        before = self.budget.keeping if self.budget else EVERY_CROP
+        if budget and budget.keeping.name != before.name:
+            why = "the disk is nearly full" if budget.is_low else "as the disk and settings allow"
+            log.warning("keeping %s from now on: %s", budget.keeping.name, why)
+        self.budget = budget

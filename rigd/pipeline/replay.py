@@ -21,6 +21,7 @@ from rigd.records import Frame, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.disk import disk_space
+from rigd.store.optics import warn_of_other_optics
 from rigd.store.runs import Run, first_free_time_us, has_run, replay_of
 from rigd.store.writer import Writer
 from rigd.times import format_time, parse_time, time_in_name, zone
@@ -54,6 +55,7 @@ def replay(
     with claim(settings) as database, database.held_open():
         run = _run_for(recording, start_us, database, settings, model)
         if run.finished:
+            warn_of_other_optics(database, settings, run_id=run.id)
             return None
         run_fps = json.loads(run.settings)["camera"]["fps"]
         if (run.started_us, run_fps) != (recording.time_us(0), recording.fps):
@@ -111,7 +113,7 @@ def _frames_of(camera: Camera) -> Iterator[Frame | UnreadableFrame]:
 def _store(
     frames: Frames, pipeline: Pipeline, database: Database, run: Run, settings: Settings
 ) -> Totals:
-    writer = Writer(database, run)
+    writer = Writer(database, run, settings)
 
     def commit(finished: bool) -> None:
         # A recording can wait for room, so unlike the daemon this never goes on without pictures.

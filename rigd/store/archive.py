@@ -1,15 +1,16 @@
-"""Move old crops to another file, a few at a time, removing only what has been read back."""
+"""Move old crops to another file and back, a few at a time. Only what was read back is removed."""
 
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, insert, select
 
 from rigd.errors import RigdError
 from rigd.store.database import Database
+from rigd.store.disk import check_mounted, disk_space
 from rigd.store.tables import crops, particles, reviews, runs
+from rigd.times import Span
 
 CROPS_A_STEP = 1000
 _RUN_IDENTITY = select(runs.c.id, runs.c.source, runs.c.started_us)
@@ -24,8 +25,10 @@ def move_crops(database: Database, path: Path, before_us: int) -> Iterator[int]:
     """
     if path.exists() and path.samefile(database.path):
         raise RigdError(f"{path} is the database itself: name another file for the archive")
+    check_mounted(path, database.path)
     archive = Database(path, create=True)
-    _check_is_ours(database, archive)
+    if not _is_ours(database, archive):
+        raise RigdError(f"{path} holds another database's data: name a new file")
     after_id = 0
     while pictures := _next_crops(database, before_us, after_id):
         after_id = pictures[-1].particle_id
@@ -37,18 +40,53 @@ def move_crops(database: Database, path: Path, before_us: int) -> Iterator[int]:
         with archive.read() as target:  # a new connection, with nothing cached
             if _rows(target, crops, crops.c.particle_id.in_(ids)) != pictures:
                 raise RigdError(f"{path} does not give back what was written: use another disk")
-        began_s = time.monotonic()
         with database.write() as source:
             source.execute(delete(crops).where(crops.c.particle_id.in_(ids), _not_reviewed()))
         database.give_back_free_space()
-        time.sleep(time.monotonic() - began_s)  # SQLite's lock is not fair: let the daemon in
         yield len(ids)
 
 
-def _check_is_ours(database: Database, archive: Database) -> None:
+def restore_crops(
+    database: Database, path: Path, span: Span, keep_free_mb: int | None = None
+) -> Iterator[int]:
+    """Copy the span's crops from an archive or a backup, which is left as it is.
+
+    Yield the number that the database lacked, at each step.
+    """
+    archive = Database(path, as_is=True)
+    if not _is_ours(database, archive):
+        raise RigdError(f"{path} was not made from {database.path}: name its database with --db")
+    seen = particles.c
+    inside = seen.time_us >= span.since_us, seen.time_us < span.until_us
+    with archive.read() as source:
+        first_id, last_id = source.execute(
+            select(func.min(seen.id), func.max(seen.id)).where(*inside)
+        ).one()
+    after_id = (first_id or 0) - 1
+    is_inside = select(seen.id).where(seen.id == crops.c.particle_id, *inside).exists()
+    while last_id:
+        with archive.read() as source:
+            ahead = crops.c.particle_id.between(after_id + 1, last_id)
+            if not (pictures := _rows(source, crops, ahead & is_inside)):
+                return
+            ids = [picture.particle_id for picture in pictures]
+            identity = select(seen.id, seen.run_id, seen.time_us).where(seen.id.in_(ids))
+            theirs = set(source.execute(identity))
+        if (space := disk_space(database.path, keep_free_mb)).is_low:
+            raise RigdError(
+                f"only {space.free_mb:.0f} MB are free beside {database.path}:"
+                " make room, or bring back less with --since and --until"
+            )
+        with database.write() as target:
+            same = {row.id for row in theirs.intersection(target.execute(identity))}
+            count = _copy(target, crops, [row for row in pictures if row.particle_id in same])
+        after_id = ids[-1]
+        yield count
+
+
+def _is_ours(database: Database, archive: Database) -> bool:
     with database.read() as source, archive.read() as target:
-        if not set(target.execute(_RUN_IDENTITY)) <= set(source.execute(_RUN_IDENTITY)):
-            raise RigdError(f"{archive.path} holds another database's data: name a new file")
+        return set(target.execute(_RUN_IDENTITY)) <= set(source.execute(_RUN_IDENTITY))
 
 
 def _next_crops(database: Database, before_us: int, after_id: int) -> Rows:
@@ -67,5 +105,7 @@ def _rows(connection: Connection, table: Table, wanted: ColumnElement[bool]) -> 
     return connection.execute(query).all()
 
 
-def _copy(connection: Connection, table: Table, rows: Rows) -> None:
-    connection.execute(insert(table).prefix_with("OR IGNORE"), [row._asdict() for row in rows])
+def _copy(connection: Connection, table: Table, rows: Rows) -> int:
+    """Return how many were new."""
+    statement = insert(table).prefix_with("OR IGNORE")
+    return connection.execute(statement, [row._asdict() for row in rows]).rowcount if rows else 0

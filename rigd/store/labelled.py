@@ -9,12 +9,13 @@ from sqlalchemy import Connection, insert, select, update
 
 from rigd.classes import LABELS
 from rigd.records import Box
+from rigd.store.runs import PIXEL_MM_SQL
 from rigd.store.tables import model_changes, runs
 from rigd.store.tally import invalidate
 from rigd.times import Span, now_us
 
 _CROP_COLUMNS = (
-    "p.id, p.run_id, p.time_us, u.pixel_mm, c.png, p.x - c.x, p.y - c.y, p.width, p.height"
+    f"p.id, p.run_id, p.time_us, {PIXEL_MM_SQL}, c.png, p.x - c.x, p.y - c.y, p.width, p.height"
 )
 # CROSS JOIN fixes the order: the crops asked for are few, and the particles are millions.
 _CROP_JOINS = "CROSS JOIN particles p ON p.id = c.particle_id CROSS JOIN runs u ON u.id = p.run_id"

@@ -12,6 +12,8 @@ import numpy as np
 from sqlalchemy import Connection
 
 from rigd.records import LONGEST_TRACK_US, Box, Integers
+from rigd.store.crop_choice import in_fair_order
+from rigd.store.runs import PIXEL_MM_SQL
 from rigd.times import Span
 
 WINDOWS, SIGHTINGS_A_WINDOW = 20, 10_000  # where the least certain crops are looked for
@@ -133,11 +135,12 @@ def _windows(connection: Connection, ids: range) -> list[tuple[int, int]]:
 
 def _draws(connection: Connection, random: np.random.Generator) -> Iterator[Integers]:
     ids = _pictured_ids(connection)
-    yield ids.start + random.choice(len(ids), min(len(ids), MOST_DRAWS), replace=False)
+    drawn = ids.start + random.choice(len(ids), min(len(ids), MOST_DRAWS), replace=False)
+    yield in_fair_order(connection, drawn, random)
     # So many misses mean that crops are rare, as after a full disk, and can be listed.
     listed = _ids(connection, "SELECT particle_id FROM crops LIMIT ?", MOST_DRAWS)
     if len(listed) < MOST_DRAWS:
-        yield random.permutation(listed)
+        yield in_fair_order(connection, listed, random)
 
 
 def _ids(connection: Connection, query: str, *values: object) -> Integers:
@@ -172,7 +175,7 @@ def _offer(
 def _read(connection: Connection, ids: Iterable[int]) -> list[ShownCrop]:
     rows = connection.exec_driver_sql(
         "SELECT p.id, p.run_id, p.track, p.time_us, p.max_dimension_mm, p.flags, p.label,"
-        " p.confidence, r.label, r.queue, u.pixel_mm, c.png,"
+        f" p.confidence, r.label, r.queue, {PIXEL_MM_SQL}, c.png,"
         " p.x - c.x, p.y - c.y, p.width, p.height"
         " FROM json_each(?) wanted CROSS JOIN particles p ON p.id = wanted.value"
         " CROSS JOIN crops c ON c.particle_id = p.id CROSS JOIN runs u ON u.id = p.run_id"

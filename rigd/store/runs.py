@@ -5,8 +5,14 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, select
 
 from rigd.store.database import Database
-from rigd.store.tables import minutes, model_changes, runs, watched_files
+from rigd.store.tables import calibrations, minutes, model_changes, runs, watched_files
 from rigd.times import MINUTE_US, Span
+
+# Of a sighting `p` in the run `u`.
+PIXEL_MM_SQL = (
+    "ifnull((SELECT o.pixel_mm FROM calibrations o WHERE o.run_id = p.run_id"
+    " AND p.time_us >= o.since_us AND p.time_us < o.until_us ORDER BY o.id DESC), u.pixel_mm)"
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +73,12 @@ def read_runs(connection: Connection, span: Span) -> list[dict[str, object]]:
     reached = select(minutes.c.run_id).where(minutes.c.time_us.between(since_us, until_us - 1))
     names = "id", "source", "version", "model", "pixel_mm", "depth_mm", "settings"
     query = select(*runs.c[names]).where(runs.c.id.in_(reached)).order_by(runs.c.id)
-    return [dict(run) for run in connection.execute(query).mappings()]
+    found = {run["id"]: dict(run) for run in connection.execute(query).mappings()}
+    change = calibrations.c
+    parts = select(*change["run_id", "since_us", "until_us", "pixel_mm", "depth_mm"])
+    for part in map(dict, connection.execute(parts.order_by(change.id)).mappings()):
+        found.get(part.pop("run_id"), {}).setdefault("recalibrated", []).append(part)
+    return list(found.values())
 
 
 def read_model_changes(connection: Connection) -> list[dict[str, object]]:

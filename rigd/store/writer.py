@@ -1,21 +1,24 @@
 """Commit a run's batches."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict
-from itertools import chain
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Table, func, select, update
+from sqlalchemy import Connection, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
+from rigd.settings import Settings
 from rigd.store import tables, tally
-from rigd.store.batch import Batch, Crop, Outage
+from rigd.store.batch import Batch, Outage
+from rigd.store.budget import EVERY_CROP, NO_CROPS, Budget, Keeping, budget_for, read_usage
+from rigd.store.crop_choice import CropChoice, KeptCrop
 from rigd.store.database import Database
+from rigd.store.inserter import REJECTIONS, Inserter
 from rigd.store.runs import Run
 from rigd.store.tables import model_changes, particles, runs
 from rigd.times import ALL_TIME, MINUTE_US, now_us
 
-ROWS_A_STATEMENT = 16
 SETTLED_US = MINUTE_US + 5_000_000  # after a minute's start, by when its last track has ended
 
 # Adds, since after the clock is set back a minute comes round again.
@@ -35,24 +38,49 @@ _ADD_TO_MINUTE = (_NEW := insert(tables.minutes)).on_conflict_do_update(
 )
 
 
-class Writer:
-    """Writes one run. A failed commit changes nothing, here or there, and may be tried again."""
+class Ids(NamedTuple):
+    run: int = 0
+    particle: int = 0
 
-    def __init__(self, database: Database, run: Run, watched_folder: str | None = None) -> None:
-        self._database = database
-        self._run = run
-        self._watched_folder = watched_folder
-        self.run_id = run.id
+
+@dataclass
+class _Progress:
+    """What a writer carries from one commit to the next."""
+
+    crops: CropChoice
+    run_id: int | None
+    last_particle_id: int = 0
+    model: str | None = None
+    share: float | None = None  # as last noted in `crop_shares`
+    rejected: int = 0
+    is_rejecting_all: bool = False
+
+
+class Writer:
+    """Writes one run. A failed commit changes nothing, here or there, and may be tried again.
+
+    The settings decide which crops are kept. Without any, all are.
+    """
+
+    def __init__(self, database: Database, run: Run, settings: Settings | None = None) -> None:
+        self._database, self._run, self._settings = database, run, settings
+        self._watched_folder = settings.camera.watched_folder if settings else None
+        self._after = Ids()
+        self.progress = _Progress(CropChoice(run.started_us), run.id)
+        self.budget: Budget | None = None  # as of the last commit
+
+    def move_to(self, database: Database, after: Ids) -> None:
+        """Go on in another database as a new run, with ids that leave room to join the two."""
+        done = self.progress
+        self._database, self._after = database, after
+        self._run = replace(self._run, model=done.model or self._run.model)
+        self.progress = replace(done, crops=CropChoice(done.crops.seed), run_id=None, share=None)
 
     def commit(self, batches: Sequence[Batch], finished: bool = False) -> None:
-        with self._database.write() as connection:
-            run_id = self.run_id or self._begin_run(connection)
-            for batch in batches:
-                self._write(connection, run_id, batch)
-            progress = max((batch.next_frame for batch in batches), default=0)
-            values = {"next_frame": func.max(runs.c.next_frame, progress), "finished": finished}
-            connection.execute(update(runs).filter_by(id=run_id).values(values))
-        self.run_id = run_id
+        try:
+            self._commit(batches, finished, one_by_one=False)
+        except REJECTIONS:
+            self._commit(batches, finished, one_by_one=True)
 
     def tally(self, at_us: int | None = None, most_minutes: int = 10) -> int:
         """Roll up some of the minutes that are over at `at_us`, or some of all; say how many."""
@@ -60,55 +88,76 @@ class Writer:
         with self._database.write() as connection:
             return tally.refresh(connection, before_us, most_minutes)
 
-    def _begin_run(self, connection: Connection) -> int:
-        added = connection.execute(insert(runs).values(asdict(self._run)).returning(runs.c.id))
-        return int(added.scalar_one())
+    def _commit(self, batches: Sequence[Batch], finished: bool, one_by_one: bool) -> None:
+        done = replace(self.progress, crops=self.progress.crops.copy())
+        with self._database.write() as connection:
+            if self._settings:
+                self.budget = budget_for(self._settings, read_usage(connection), done.share)
+            keeping = self.budget.keeping if self.budget else EVERY_CROP
+            stored_id = connection.scalar(select(func.max(particles.c.id))) or 0
+            done.last_particle_id = max(stored_id, self._after.particle)
+            done.run_id = done.run_id or self._begin_run(connection, done)
+            inserter = Inserter(connection, done.run_id, one_by_one)
+            crops = []
+            for batch in batches:
+                self._write_account(inserter, batch)
+                crops += self._write_sightings(inserter, batch, done, keeping)
+            next_frame = max((batch.next_frame for batch in batches), default=0)
+            has_frames = any(batch.minutes for batch in batches)
+            crops += done.crops.take_ended(next_frame if has_frames and not finished else math.inf)
+            if keeping != NO_CROPS:
+                inserter.insert(tables.crops, KeptCrop._fields, sorted(crops))
+            values = {"next_frame": func.max(runs.c.next_frame, next_frame), "finished": finished}
+            connection.execute(update(runs).filter_by(id=done.run_id).values(values))
+        done.rejected += inserter.rejected
+        self.progress = done
 
-    def _write(self, connection: Connection, run_id: int, batch: Batch) -> None:
+    def _begin_run(self, connection: Connection, done: _Progress) -> int:
+        run_id = 1 + max(connection.scalar(select(func.max(runs.c.id))) or 0, self._after.run)
+        connection.execute(insert(runs).values(asdict(replace(self._run, id=run_id))))
+        if done.model:
+            change = {"model": done.model, "first_particle_id": done.last_particle_id + 1}
+            connection.execute(insert(model_changes).values(time_us=now_us(), **change))
+        return run_id
+
+    def _write_account(self, inserter: Inserter, batch: Batch) -> None:
+        run_id = inserter.run_id
         for time_us, minute in batch.minutes.items():
-            connection.execute(
+            inserter.execute(
                 _ADD_TO_MINUTE, {"time_us": time_us, "run_id": run_id, **asdict(minute)}
             )
-        if batch.particles or batch.models:
-            self._write_particles(connection, run_id, batch)
         outages = [(run_id, *outage) for outage in batch.outages.values()]
-        _insert(connection, tables.outages, ("run_id", *Outage._fields), outages, "REPLACE")
+        inserter.insert(tables.outages, ("run_id", *Outage._fields), outages, "REPLACE")
         cameras = [(run_id, *camera) for camera in batch.cameras]
-        _insert(connection, tables.camera_states, ("run_id", "time_us", "description"), cameras)
+        inserter.insert(tables.camera_states, ("run_id", "time_us", "description"), cameras)
         if self._watched_folder:
             files = [(self._watched_folder, name) for name in batch.files]
-            _insert(connection, tables.watched_files, ("folder", "name"), files, "REPLACE")
+            inserter.insert(tables.watched_files, ("folder", "name"), files, "REPLACE")
 
-    def _write_particles(self, connection: Connection, run_id: int, batch: Batch) -> None:
-        first_id = (connection.scalar(select(func.max(particles.c.id))) or 0) + 1
-        crops = [(id_, *crop) for id_, crop in enumerate(batch.crops, first_id)]
-        _insert(connection, tables.crops, ("particle_id", *Crop._fields), crops)
-        for offset, model in batch.models:
-            change = {"model": model, "first_particle_id": first_id + offset, "time_us": now_us()}
-            connection.execute(insert(model_changes).values(change))
-        if batch.particles:
-            rows = [
-                (id_, run_id, *row.values()) for id_, row in enumerate(batch.particles, first_id)
-            ]
-            _insert(connection, particles, ("id", "run_id", *batch.particles[0]), rows)
-            times = [row["time_us"] for row in batch.particles]
-            tally.invalidate(connection, min(times), max(times) + 1)
-
-
-def _insert(
-    connection: Connection,
-    table: Table,
-    columns: Sequence[str],
-    rows: Sequence[tuple[Any, ...]],
-    verb: str = "INSERT",
-) -> None:
-    """Many rows a statement: the driver hands over the GIL at each, which costs more than a row."""
-    head = f"{verb} INTO {table} ({', '.join(columns)}) VALUES "
-    one = f"({', '.join('?' * len(columns))})"
-    whole = len(rows) - len(rows) % ROWS_A_STATEMENT
-    if whole:
-        starts = range(0, whole, ROWS_A_STATEMENT)
-        groups = [tuple(chain(*rows[start : start + ROWS_A_STATEMENT])) for start in starts]
-        connection.exec_driver_sql(head + ", ".join([one] * ROWS_A_STATEMENT), groups)
-    if rest := list(rows[whole:]):
-        connection.exec_driver_sql(head + one, rest)
+    def _write_sightings(
+        self, inserter: Inserter, batch: Batch, done: _Progress, keeping: Keeping
+    ) -> list[KeptCrop]:
+        """Return the crops that are to be stored now."""
+        first_id = done.last_particle_id + 1
+        changes = [(now_us(), model, first_id + offset) for offset, model in batch.models]
+        inserter.insert(model_changes, ("time_us", "model", "first_particle_id"), changes)
+        done.model = batch.models[-1][1] if batch.models else done.model
+        if not batch.particles:
+            return []
+        if (share := keeping.share * bool(batch.crops)) != done.share:
+            noted = [(first_id, share)]
+            inserter.insert(tables.crop_shares, ("first_particle_id", "share"), noted, "REPLACE")
+            done.share = share
+        ids = range(first_id, first_id + len(batch.particles))
+        done.last_particle_id = ids[-1]
+        rows = [
+            (id_, inserter.run_id, *row.values())
+            for id_, row in zip(ids, batch.particles, strict=True)
+        ]
+        left_out = inserter.insert(particles, ("id", "run_id", *batch.particles[0]), rows)
+        done.is_rejecting_all = len(left_out) == len(rows) > 1
+        stored = [place for place in range(len(rows)) if place not in left_out]
+        if times_us := [batch.particles[place]["time_us"] for place in stored]:
+            tally.invalidate(inserter.connection, min(times_us), max(times_us) + 1)
+        pictured = [(ids[i], batch.particles[i], batch.crops[i]) for i in stored if batch.crops]
+        return done.crops.offer(pictured, keeping)

@@ -1,17 +1,15 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from rigd.errors import RigdError
 from rigd.store import archive
 from rigd.store.database import Database
+from rigd.times import ALL_TIME, format_time
 from tests.rig import Rig, one, sql
 
 CROPS = "SELECT * FROM crops ORDER BY particle_id"
-
-
-@pytest.fixture
-def db(rigd, sim_frames, tmp_path):
-    rigd("replay", sim_frames, "--db", tmp_path / "rigd.db")
-    return tmp_path / "rigd.db"
 
 
 def test_old_crops_move_and_give_their_space_back(db, tmp_path, monkeypatch):
@@ -52,3 +50,25 @@ def test_archiving_beside_the_daemon_loses_no_crop(rigd, sim_frames, tmp_path):
     kept, moved = (one(path, "SELECT count(*) FROM crops") for path in (rig.db, old))
     assert min(kept, moved) > 0
     assert kept + moved == one(rig.db, "SELECT count(*) FROM particles")
+
+
+def test_crops_come_back_by_time_and_the_archive_keeps_them(rigd, db, tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "CROPS_A_STEP", 7)
+    crops = sql(db, CROPS)
+    sum(archive.move_crops(Database(db), old := tmp_path / "old.db", 2**62))
+    first_id, since_us = sql(db, "SELECT min(id), time_us FROM particles WHERE frame >= 30")[0]
+    rigd("restore", "--db", db, "--from", old, "--since", format_time(since_us))
+    assert sql(db, CROPS) == crops[first_id - 1 :]
+    assert sum(archive.restore_crops(Database(db), old, ALL_TIME)) == first_id - 1
+    assert sql(db, CROPS) == sql(old, CROPS) == crops
+
+
+def test_an_archive_of_format_1_gives_its_crops_to_its_own_database_only(db, tmp_path):
+    old = shutil.copytree(Path(__file__).with_name("format1"), tmp_path / "old")
+    ours, released = old / "rigd.db", (old / "archive.db").read_bytes()
+    crops = sorted(sql(ours, CROPS) + sql(old / "archive.db", CROPS))
+    assert sum(archive.restore_crops(Database(ours), old / "archive.db", ALL_TIME)) == 35
+    assert sql(ours, CROPS) == crops
+    assert (old / "archive.db").read_bytes() == released
+    with pytest.raises(RigdError, match="was not made from"):
+        sum(archive.restore_crops(Database(db), old / "archive.db", ALL_TIME))

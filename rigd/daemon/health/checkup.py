@@ -1,7 +1,6 @@
 """What `rigd check` finds: whether the daemon could work with these settings. It stores nothing."""
 
 import multiprocessing
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import islice
@@ -17,12 +16,11 @@ from rigd.cameras.protocol import frames_wait
 from rigd.classifier.model import load_model
 from rigd.daemon.capture.grab import OPENING_S, Grab
 from rigd.daemon.health.status import Health, read_health, read_preview
+from rigd.daemon.health.storage import check_storage
 from rigd.errors import RigdError
 from rigd.recordings.images import read_image
 from rigd.records import Frame, Image
 from rigd.settings import Settings
-from rigd.store.database import Database
-from rigd.store.disk import disk_space
 from rigd.times import SECOND_US
 from rigd.vision.background import Background
 from rigd.vision.lamps import window_trouble
@@ -151,24 +149,7 @@ def _waiting_frames(folder: Path, settings: Settings) -> Iterator[Finding]:
 
 
 def _store(settings: Settings) -> Iterator[Finding]:
-    path = settings.store.path.resolve()
-    folder = next(parent for parent in path.parents if parent.exists())
-    if not folder.is_dir():
-        raise RigdError(f"{folder} is not a folder: correct store.path")
-    for place in filter(Path.exists, (folder, path)):
-        if not os.access(place, os.W_OK):
-            raise RigdError(f"no permission to write {place}: run as its owner, or set store.path")
-    is_new = not path.exists() or path.stat().st_size == 0
-    if not is_new:
-        Database(path)
-    yield Finding("database", "ok", f"{path} will be created" if is_new else str(path))
-    space = disk_space(folder / path.name, settings.store.keep_free_mb)
-    free = f"{space.free_mb / 1000:.1f} GB free"
-    if space.is_low:
-        reserve = f"pictures are not saved below {space.reserve_mb:.0f} MB (store.keep_free_mb)"
-        yield Finding("disk", "problem", f"no space: {free}, and {reserve}; see `rigd archive`")
-    else:
-        yield Finding("disk", "ok", free)
+    return map(Finding._make, check_storage(settings))
 
 
 def _model(settings: Settings) -> Iterator[Finding]:

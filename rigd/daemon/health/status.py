@@ -32,6 +32,8 @@ class Health:
     sightings: int | None = None
     disk_free_mb: float | None = None
     saves_pictures: bool | None = None
+    crops: str | None = None  # which of them are being kept
+    room_hours: float | None = None  # of snow that the disk still has room for
     model: str | None = None
     faults: list[str] = field(default_factory=list)  # snow is going unrecorded
     warnings: list[str] = field(default_factory=list)

@@ -35,10 +35,10 @@ class Vitals:
         faults = [
             None if camera.is_capturing else f"no frames: {camera.failure or 'connecting'}",
             f"every frame is unusable: {pipeline.account.unusable_because}" if blind else None,
-            writer.failure and f"cannot write: {writer.failure}",
+            *writer.faults,
         ]
         warnings = [
-            None if writer.saves_pictures else "the disk is nearly full: pictures are not saved",
+            *writer.warnings,
             "no new file has come: check the camera's software" if camera.is_starved else None,
             None if blind else pipeline.view.trouble,
             model_refusal,
@@ -52,6 +52,8 @@ class Vitals:
             **asdict(pipeline.account.totals),
             disk_free_mb=self._disk_free_mb(),
             saves_pictures=writer.saves_pictures,
+            crops=str(writer.budget.keeping) if writer.budget else None,
+            room_hours=writer.budget.rounded_hours if writer.budget else None,
             model=pipeline.model.name,
             faults=list(filter(None, faults)),
             warnings=list(filter(None, warnings)),

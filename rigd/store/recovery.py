@@ -1,0 +1,184 @@
+"""All that can be read of one database, added to the one that took its place, or to a new one.
+
+Rows keep their ids, and those that are there already are passed over. So the job can be stopped
+and run again, beside the daemon.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Integer, Table, func, select
+
+from rigd.errors import RigdError
+from rigd.settings import StoreSettings
+from rigd.store import tables
+from rigd.store.database import DamagedError, Database, StoreError
+from rigd.store.disk import check_mounted, disk_space
+from rigd.store.tables import crops, minutes, model_changes, particles, runs
+from rigd.store.tally import invalidate
+from rigd.store.writer import Ids
+from rigd.times import now_us, to_datetime
+
+ROWS_A_STEP = 2000
+_MOST_RUNS, _LEAST_ROW_BYTES = 100_000, 64  # to bound the ids in a file that will not tell
+_LAST_KEY = 2**62
+
+Row = dict[str, Any]
+
+
+@dataclass
+class Recovered:
+    added: Counter[str] = field(default_factory=Counter)  # rows, by table
+    damaged: set[str] = field(default_factory=set)  # tables of which part could not be read
+
+
+def aside_name(database: Path, why: str) -> Path:
+    stamp = f"{to_datetime(now_us()):%Y%m%dT%H%M%S.%f}"[:-3]
+    return database.with_name(f"{database.stem[:40]}.{why}-{stamp}.db")
+
+
+def files_aside(database: Path) -> list[Path]:
+    starts = tuple(f"{database.stem[:40]}.{why}-" for why in ("damaged", "removed"))
+    return sorted(file for file in database.parent.glob("*.db") if file.name.startswith(starts))
+
+
+def last_ids(database: Database | None, path: Path, known: Ids) -> Ids:
+    """No run or sighting in the file has a higher id. `known` is 0 where nothing is known."""
+
+    def last(table: Table, known_id: int, at_most: int) -> int:
+        if database:
+            with suppress(StoreError), database.read() as connection:
+                return max(known_id, connection.scalar(select(func.max(table.c.id))) or 0)
+        return known_id or at_most
+
+    most_rows = path.stat().st_size // _LEAST_ROW_BYTES if path.exists() else 0
+    return Ids(last(runs, known.run, _MOST_RUNS), last(particles, known.particle, most_rows))
+
+
+def recover(path: Path, store: StoreSettings, outcome: Recovered) -> Iterator[None]:
+    """Yield after each step. The file at `path` is only read."""
+    try:
+        source = Database(path, as_is=True)
+    except DamagedError:
+        raise RigdError(
+            f"{path} has lost its list of tables: recover from a backup, or try sqlite3's .recover"
+        ) from None
+    if store.path.exists() and path.samefile(store.path):
+        raise RigdError(f"{path} is the database itself: name a new file with --db")
+    check_mounted(store.path, path)
+    target = Database(store.path, create=True)
+    last_id = last_ids(source, source.path, Ids()).particle
+    # Minutes come after their sightings, so that half of a minute is never counted as all of it.
+    others = [t for t in tables.metadata.sorted_tables if t not in (runs, particles, minutes)]
+    with source.held_open():
+        _check_ids_are_free(source, target)
+        for table in (runs, particles, *others, minutes):
+            if table is tables.tallies:
+                continue
+            for rows in _readable(source, table, outcome):
+                if disk_space(store.path, store.keep_free_mb).is_low:
+                    raise RigdError(
+                        f"the disk of {store.path} is nearly full: move {path} to another one,"
+                        " and run this again from there"
+                    )
+                with target.write() as connection:
+                    outcome.added[table.name] += _add(connection, table, rows, last_id, outcome)
+                yield
+
+
+def _check_ids_are_free(source: Database, target: Database) -> None:
+    for table, names in (runs, ("source", "started_us")), (particles, ("run_id", "time_us")):
+        with target.read() as connection:
+            first_id = connection.scalar(select(func.min(table.c.id))) or 0
+        for rows in _readable(source, table, Recovered(), first_id):
+            with target.read() as connection:
+                query = select(table.c.id, *table.c[names])
+                query = query.where(table.c.id.between(rows[0]["id"], rows[-1]["id"]))
+                stored = {id_: values for id_, *values in connection.execute(query)}
+            for row in rows:
+                if row["id"] in stored and stored[row["id"]] != [row[name] for name in names]:
+                    raise RigdError(
+                        f"{target.path} did not follow on from {source.path}, and they cannot be"
+                        " joined: name a new file with --db"
+                    )
+
+
+def _add(
+    connection: Connection, table: Table, rows: Sequence[Row], last_id: int, outcome: Recovered
+) -> int:
+    if table is minutes:
+        rows = [row | {"tallied": 0} for row in rows]
+    elif table is model_changes:  # "from then on" ends with that file
+        rows = [row | {"last_particle_id": row["last_particle_id"] or last_id} for row in rows]
+    elif "particle_id" in table.c:
+        ids = particles.c.id.between(rows[0]["particle_id"], rows[-1]["particle_id"])
+        stored = set(connection.scalars(select(particles.c.id).where(ids)))
+        whole = [row for row in rows if not row.get("png", b"").endswith(bytes(4))]
+        if len(whole) < len(rows):
+            outcome.damaged.add(crops.name)
+        rows = [row for row in whole if row["particle_id"] in stored]
+    if table not in (runs, particles) and table.primary_key.columns.keys() in ([], ["id"]):
+        # Nothing refers to these rows by id, so they are known by what they say.
+        names = [name for name in rows[0] if name != "id"]
+        there = set(connection.execute(select(*table.c[tuple(names)])))
+        rows = [{name: row[name] for name in names} for row in rows]
+        rows = [row for row in rows if tuple(row.values()) not in there]
+    if not rows:
+        return 0
+    added = connection.execute(table.insert().prefix_with("OR IGNORE"), rows).rowcount
+    if added and table is particles:
+        times_us = [row["time_us"] for row in rows]
+        invalidate(connection, min(times_us), max(times_us))
+    return added
+
+
+def _readable(
+    source: Database, table: Table, outcome: Recovered, start: int = 0
+) -> Iterator[list[Row]]:
+    """The table's rows in order of their key, a step at a time, passing over bad pages."""
+    key = next(iter(table.primary_key), None)
+    if key is None or not isinstance(key.type, Integer) or len(table.primary_key) > 1:
+        yield from _from_the_start(source, table, outcome)
+        return
+
+    def read(start: int, count: int) -> list[Row] | None:
+        query = select(table).where(key >= start).order_by(key).limit(count)
+        with suppress(DamagedError), source.read() as connection:
+            return list(map(dict, connection.execute(query).mappings()))
+        outcome.damaged.add(table.name)
+        return None
+
+    count = ROWS_A_STEP
+    while (rows := read(start, count)) != []:
+        if rows:
+            yield rows
+            start, count = rows[-1][key.name] + 1, min(2 * count, ROWS_A_STEP)
+        elif count > 1:
+            count //= 2
+        else:  # find where the bad stretch ends: in ever longer strides, then by halving
+            stride = 1
+            while read(start + stride, 1) is None:
+                start, stride = start + stride, 2 * stride
+                if start > _LAST_KEY // 2:
+                    return
+            while (stride := stride // 2) > 0:
+                start += stride * (read(start + stride, 1) is None)
+            start += 1
+
+
+def _from_the_start(source: Database, table: Table, outcome: Recovered) -> Iterator[list[Row]]:
+    """For the small tables with no plain key: read from either end, as far as that goes."""
+    rows: list[Row] = []
+    for order in (list(table.primary_key), [column.desc() for column in table.primary_key]):
+        try:
+            with source.read() as connection:
+                rows += map(dict, connection.execute(select(table).order_by(*order)).mappings())
+            break
+        except DamagedError:
+            outcome.damaged.add(table.name)
+    for start in range(0, len(rows), ROWS_A_STEP):
+        yield rows[start : start + ROWS_A_STEP]

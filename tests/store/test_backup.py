@@ -1,0 +1,127 @@
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+
+from rigd.errors import RigdError
+from rigd.settings import StoreSettings
+from rigd.store import backup, disk, recovery
+from rigd.store.database import DamagedError, Database
+from tests.damage import mounted, pages_of, zero_page
+from tests.rig import one, sql
+
+RELEASED = Path(__file__).with_name("format1")
+
+
+def rows(path, table):
+    return sql(path, f"SELECT * FROM {table} ORDER BY 1")
+
+
+def test_a_backup_ends_and_is_of_one_moment_however_often_others_commit(db, tmp_path):
+    sql(db, "CREATE TABLE ballast AS SELECT zeroblob(50e6)")
+    database, is_done = Database(db), threading.Event()
+
+    def write():
+        while not is_done.is_set():
+            with database.write() as connection:
+                connection.exec_driver_sql("UPDATE runs SET next_frame = next_frame + 1")
+                connection.exec_driver_sql("UPDATE particles SET x = x + 1 WHERE id = 1")
+
+    gap = "SELECT next_frame - x FROM runs, particles WHERE particles.id = 1"
+    (writer := threading.Thread(target=write)).start()
+    try:
+        backup.back_up(Database(db), copy := tmp_path / "copy.db")
+    finally:
+        is_done.set()
+        writer.join()
+    assert one(copy, gap) == one(db, gap)
+    assert rows(copy, "crops") == rows(db, "crops")
+    assert sql(copy, "PRAGMA integrity_check") == [("ok",)]
+    assert one(copy, "PRAGMA journal_mode") == "wal"
+
+
+def test_a_backup_before_an_upgrade_changes_nothing_and_replaces_nothing_unasked(rigd, tmp_path):
+    old = shutil.copyfile(RELEASED / "rigd.db", tmp_path / "old.db")
+    assert "verified" in rigd("backup", "--db", old, "--to", copy := tmp_path / "copy.db").stderr
+    assert old.read_bytes() == (RELEASED / "rigd.db").read_bytes()
+    assert (one(copy, "PRAGMA user_version"), rows(copy, "crops")) == (1, rows(old, "crops"))
+    assert "--force" in rigd.refusal("backup", "--db", old, "--to", copy)
+    assert "itself" in rigd.refusal("backup", "--db", old, "--to", old, "--force")
+
+
+@pytest.mark.parametrize(
+    ("table", "kind"),
+    [("particles", "leaf"), ("particles_by_time", "leaf"), ("crops", "overflow"), (None, None)],
+)
+def test_any_blank_page_is_found_and_spares_the_last_good_backup(db, tmp_path, table, kind):
+    backup.back_up(Database(db), copy := tmp_path / "copy.db")
+    good = copy.read_bytes()
+    zero_page(db, pages_of(db, table, kind)[-1] if table else 1)
+    with pytest.raises(DamagedError, match="rigd recover"):
+        backup.verify(Database(db))
+    with pytest.raises(DamagedError, match=str(db)):
+        backup.back_up(Database(db), copy, replace=True)
+    assert copy.read_bytes() == good
+
+
+def test_a_check_that_runs_out_of_time_says_so(db):
+    assert backup.verify(Database(db))
+    assert not backup.verify(Database(db), within_s=0)
+
+
+@pytest.mark.parametrize("command", [("backup",), ("archive", "--before", "2100-01-01")])
+def test_nothing_goes_to_a_disk_that_is_not_mounted(rigd, db, tmp_path, command):
+    crops = rows(db, "crops")
+    assert "mount" in rigd.refusal(*command, "--db", db, "--to", tmp_path / "usb" / "copy.db")
+    assert not (tmp_path / "usb").exists()
+    assert rows(db, "crops") == crops
+
+
+@pytest.mark.parametrize("known_from", ["fstab", "its place"])
+def test_an_empty_mount_point_is_told_from_a_mounted_disk(db, tmp_path, monkeypatch, known_from):
+    (media := tmp_path / "media").mkdir()
+    if known_from == "fstab":
+        (fstab := tmp_path / "fstab").write_text(f"# disks\n\nLABEL=a {media}/my\\040usb ext4\n")
+        monkeypatch.setattr(disk, "FSTAB", fstab)
+    else:
+        monkeypatch.setattr(disk, "MOUNT_FOLDERS", [media])
+    with mounted(media / "my usb", 4) as usb:
+        backup.back_up(Database(db), usb / "2027" / "copy.db")
+        assert rows(usb / "2027" / "copy.db", "crops") == rows(db, "crops")
+        sql(db, "CREATE TABLE ballast AS SELECT zeroblob(5e6)")
+        with pytest.raises(RigdError, match="there is room for"):
+            backup.back_up(Database(db), usb / "large.db")
+    with pytest.raises(RigdError, match="no disk is mounted"):
+        backup.back_up(Database(db), usb / "copy.db")
+    assert not any(usb.iterdir())
+
+
+@pytest.mark.parametrize("place", [0, 3, -1])
+def test_recovery_loses_only_the_bad_pages_rows(db, tmp_path, place):
+    before, crops, page = rows(db, "particles"), rows(db, "crops"), pages_of(db, "particles")[place]
+    on_page = one(db, "SELECT ncell FROM dbstat WHERE pageno = ?", page)
+    zero_page(db, page)
+    store = StoreSettings(path=tmp_path / "new.db")
+    next(recovery.recover(db, store, recovery.Recovered()))  # stopped after its first step
+    list(recovery.recover(db, store, outcome := recovery.Recovered()))
+    after = rows(store.path, "particles")
+    assert set(after) < set(before)
+    assert on_page <= len(before) - len(after) <= on_page + 1
+    assert rows(store.path, "crops") == [
+        crop for crop in crops if crop[0] in dict(r[:2] for r in after)
+    ]
+    assert outcome.damaged == {"particles"}
+    list(recovery.recover(db, store, again := recovery.Recovered()))
+    assert again.added.total() == 0
+    assert sql(store.path, "PRAGMA foreign_key_check") == []
+
+
+def test_an_old_database_is_recovered_whole_but_never_into_a_stranger(rigd, db, tmp_path):
+    old = shutil.copyfile(RELEASED / "rigd.db", tmp_path / "old.db")
+    before = rows(db, "particles")
+    assert "cannot be joined" in rigd.refusal("recover", "--from", old, "--db", db)
+    assert rows(db, "particles") == before
+    rigd("recover", "--from", old, "--db", new := tmp_path / "new.db")
+    assert rows(new, "reviews") == rows(old, "reviews")
+    assert rigd.json("events", "--db", new) == rigd.json("events", "--db", old)
