@@ -79,3 +79,5 @@ class Particle(NamedTuple):
     sharpness: float  # share of that brightness gained per pixel across the outline
     flags: int  # of labels.Flag
     cutout: Cutout
+    smear_px: float  # how far it fell while the shutter was open
+    smear_error_px: float

@@ -1,12 +1,17 @@
 """What is stored of a particle: its row of `particles`, and its picture."""
 
+from rigd.classes import Flag
 from rigd.recordings.png import encode_png
 from rigd.records import CROP_MARGIN_PX, Frame, Particle
 from rigd.settings import OpticsSettings
 from rigd.store.batch import Crop, SightingRow
 from rigd.vision.boxes import grown, region, room_px
+from rigd.vision.shape import shape
 from rigd.vision.track import Link
 from rigd.vision.view import View
+
+# Of a whole particle only: the border gives a cut one an edge that is not its own.
+WHOLE_COLUMNS = "smear_px", "smear_error_px", "aspect_ratio", "orientation_deg", "complexity"
 
 
 def row_of(
@@ -15,6 +20,10 @@ def row_of(
     """Every column but the classifier's."""
     pixel_mm2 = round(optics.pixel_mm**2, 15)  # 0.1 squared is to be 0.01
     room = max(1, room_px(particle.box, frame.pixels.shape, view.masks))
+    whole = dict.fromkeys(WHOLE_COLUMNS)
+    if not particle.flags & Flag.CUT.value:
+        values = particle.smear_px, particle.smear_error_px, *shape(particle.cutout.mask)
+        whole = dict(zip(WHOLE_COLUMNS, values, strict=True))
     return {
         "frame": number,
         "time_us": frame.time_us,
@@ -25,6 +34,7 @@ def row_of(
         "volume_m3": room * pixel_mm2 * optics.depth_mm * 1e-9,
         "sharpness": particle.sharpness,
         "flags": particle.flags,
+        **whole,
         **link._asdict(),
     }
 

@@ -9,10 +9,11 @@ from rigd.compiled import compiled
 from rigd.records import CUTOUT_PAD_PX, Image, Particle
 from rigd.settings import Settings
 from rigd.vision.crop import Cropped
+from rigd.vision.smear import smear
 
 
 def measure(cropped: Cropped) -> Particle:
-    """Area, centroid, maximum (Feret) dimension and sharpness, all in pixels."""
+    """Area, centroid, maximum (Feret) dimension, sharpness and smear, all in pixels."""
     box, cutout, brightness = cropped
     pixel_count, centre_x, centre_y, max_dimension, slope = _dimensions(*cutout)
     # Blur rounds off the tips, the more so the wider the edge is than a perfect one's 2 px.
@@ -21,7 +22,8 @@ def measure(cropped: Cropped) -> Particle:
         max_dimension += min(max(0.6 * (edge_px - 2), 0), 1)
     x, y = box.x + centre_x - CUTOUT_PAD_PX, box.y + centre_y - CUTOUT_PAD_PX
     sharpness = slope / brightness
-    return Particle(box, x, y, pixel_count, max_dimension, brightness, sharpness, 0, cutout)
+    measures = x, y, pixel_count, max_dimension, brightness, sharpness
+    return Particle(box, *measures, 0, cutout, *smear(cutout.light))
 
 
 def flagged(particle: Particle, is_cut: bool, settings: Settings) -> Particle:

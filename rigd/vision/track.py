@@ -15,20 +15,28 @@ from typing import NamedTuple
 import numpy as np
 
 from rigd.classes import Flag
-from rigd.records import LONGEST_LINK_US, LONGEST_TRACK_US, Floats, Particle
+from rigd.compiled import compiled
+from rigd.records import LONGEST_LINK_US, LONGEST_TRACK_US, Floats, Integers, Particle
 from rigd.times import SECOND_US
-from rigd.vision.link_odds import CUT, LOOK, Y, among_rivals, expect, follow, link_odds
-from rigd.vision.velocity import BINS, Histograms, any_precipitation
+from rigd.vision.experience import Experience
+from rigd.vision.link_odds import CLEAN, ROUGH, among_rivals, follow, link_odds
+from rigd.vision.looks import FALL, LOOK, TIME, X, Y
+from rigd.vision.velocity import BINS
 from rigd.vision.view import MOST_PARTICLES
 
-RECENT_SIGHTINGS = 128  # that are learnt from
+SUREST = 0.9999  # that a link is ever taken to be
 
 
 class Link(NamedTuple):
-    """A sighting's place in its track, and the speed since the track's previous sighting."""
+    """A sighting's place in its track, and its link to the track's previous sighting.
+
+    The speeds are given only where both sightings show the whole particle, and alone.
+    """
 
     track: int
     step: int = 0
+    link_odds: float | None = None  # natural log odds that the link is right
+    drift_m_s: float | None = None  # to the right
     fall_speed_m_s: float | None = None
 
 
@@ -36,9 +44,6 @@ class _Track(NamedTuple):
     link: Link  # of its last sighting
     began_us: int
     seen_us: int
-    seen_in: int  # counts the frames given to the tracker
-    look: Floats
-    velocity: Histograms
 
 
 class Tracker:
@@ -46,10 +51,11 @@ class Tracker:
 
     def __init__(self, pixel_mm: float) -> None:
         self._pixel_m = pixel_mm / 1000
-        self._open: list[_Track] = []
+        self._experience = Experience()
         self._frames, self._time_us = 0, 0
-        self._prior = any_precipitation()
-        self._recent = np.empty((0, len(LOOK))), np.empty((0, 2, BINS), np.float32)
+        # The open tracks, and a row for each: its last look, and its velocity.
+        self._tracks: list[_Track] = []
+        self._looks, self._velocities = np.empty((0, len(LOOK))), np.empty((0, 2, BINS), np.float32)
 
     def link(
         self, particles: Sequence[Particle], frame: int, time_us: int, shape: tuple[int, ...]
@@ -57,45 +63,64 @@ class Tracker:
         """A link for each particle. A new track is numbered after its frame and its place there."""
         period_s = (time_us - self._time_us) / SECOND_US
         self._frames, self._time_us = self._frames + 1, time_us
-        tracks = self._open = list(filter(self._is_open, self._open))
         if not particles:
             return []
-        looks = np.array(list(map(self._look, particles)))
-        velocities, usual = expect(looks, *self._recent, self._prior)
-        before = np.array([track.look for track in tracks]).reshape(-1, len(LOOK))
-        known = np.array([track.velocity for track in tracks], np.float32).reshape(-1, 2, BINS)
-        ages = np.array(list(map(self._age, tracks))).reshape(-1, 2)
-        view = shape[1] * self._pixel_m, shape[0] * self._pixel_m
-        odds = link_odds(before, known, ages, looks, velocities, usual, period_s, view)
-        chances = among_rivals(odds)
-        follow(before, ages, looks, chances, velocities)
-        self._remember(looks, velocities)
-
-        matches, links = _surest_first(chances), []
-        self._open = [track for row, track in enumerate(tracks) if row not in matches.values()]
-        for index, (look, velocity) in enumerate(zip(looks, velocities, strict=True)):
-            link, began_us = Link(frame * MOST_PARTICLES + index), time_us
-            if index in matches:
-                old = tracks[matches[index]]
-                fall_m_s = float(look[Y] - old.look[Y]) / self._age(old)[0]
-                whole = not (look[CUT] or old.look[CUT])  # a cut particle's centre is not its own
-                link = Link(old.link.track, old.link.step + 1, fall_m_s if whole else None)
-                began_us = old.began_us
-            links.append(link)
-            self._open.append(_Track(link, began_us, time_us, self._frames, look, velocity))
-        return links
-
-    def _age(self, track: _Track) -> tuple[float, int]:
-        """The seconds and the frames since it was seen."""
-        return (self._time_us - track.seen_us) / SECOND_US, self._frames - track.seen_in
-
-    def _is_open(self, track: _Track) -> bool:
-        """A track outlives one frame without it, as when it passes behind another particle."""
-        return (
-            0 < self._time_us - track.seen_us <= LONGEST_LINK_US
-            and self._time_us - track.began_us < LONGEST_TRACK_US
-            and self._frames - track.seen_in <= 2
+        self._close_old_tracks()
+        looks, before = np.array(list(map(self._look, particles))), self._looks
+        experience, view = self._experience, (shape[1] * self._pixel_m, shape[0] * self._pixel_m)
+        velocities, usual = experience.expect(looks)
+        odds, in_view = link_odds(
+            before, self._velocities, looks, velocities, usual, experience.spreads, period_s, view
         )
+        chances = among_rivals(odds[CLEAN] + odds[ROUGH])
+        follow(before, looks, odds, chances, experience.flutter_m_s, velocities)
+
+        tracks = [
+            _Track(Link(frame * MOST_PARTICLES + index), time_us, time_us)
+            for index in range(len(looks))
+        ]
+        rows, columns = _surest_first(chances)
+        clean = odds[CLEAN, rows, columns] > odds[ROUGH, rows, columns]
+        moved = looks[columns] - before[rows]
+        speeds = moved[:, (X, Y)] / moved[:, TIME, None] * SECOND_US
+        for row, column, chance, speed, is_clean in zip(
+            rows.tolist(),
+            columns.tolist(),
+            chances[rows, columns].tolist(),
+            speeds.tolist(),
+            clean.tolist(),
+            strict=True,
+        ):
+            link, began_us, _ = self._tracks[row]
+            chance = min(chance, SUREST)
+            link = Link(
+                link.track,
+                link.step + 1,
+                math.log(chance / (1 - chance)),
+                *(speed if is_clean else ()),
+            )
+            tracks[column] = _Track(link, began_us, time_us)
+        looks[columns[clean], FALL] = speeds[clean, 1]
+        experience.learn(looks, velocities, before[rows[clean]], looks[columns[clean]])
+
+        # A track that should be in view may be behind another particle, and come out again.
+        in_view[rows] = 0
+        hidden = np.flatnonzero(in_view > 0.2)
+        self._tracks = tracks + [self._tracks[row] for row in hidden.tolist()]
+        self._looks = np.concatenate((looks, before[hidden]))
+        self._velocities = np.concatenate((velocities, self._velocities[hidden]))
+        return [track.link for track in tracks]
+
+    def _close_old_tracks(self) -> None:
+        rows = [
+            row
+            for row, (_, began_us, seen_us) in enumerate(self._tracks)
+            if 0 < self._time_us - seen_us <= LONGEST_LINK_US
+            and self._time_us - began_us < LONGEST_TRACK_US
+        ]
+        if len(rows) < len(self._tracks):
+            self._tracks = [self._tracks[row] for row in rows]
+            self._looks, self._velocities = self._looks[rows], self._velocities[rows]
 
     def _look(self, particle: Particle) -> tuple[float, ...]:
         return (
@@ -106,23 +131,22 @@ class Tracker:
             math.log(particle.brightness),
             math.log(particle.sharpness + 0.01),
             math.log(particle.pixel_count / particle.max_dimension_px**2),
+            particle.smear_px,
             particle.flags & Flag.CUT.value,
-        )
-
-    def _remember(self, looks: Floats, velocities: Histograms) -> None:
-        whole = looks[:, CUT] == 0
-        self._recent = (
-            np.concatenate((self._recent[0], looks[whole]))[-RECENT_SIGHTINGS:],
-            np.concatenate((self._recent[1], velocities[whole]))[-RECENT_SIGHTINGS:],
+            self._time_us,
+            self._frames,
+            math.nan,
         )
 
 
-def _surest_first(chances: Floats) -> dict[int, int]:
-    """The track that each sighting continues, where that is likelier than its being new."""
-    rows, columns = np.nonzero(chances > np.maximum(1 - chances.sum(axis=0), 0.1))
-    order = np.argsort(-chances[rows, columns])
-    matches: dict[int, int] = {}
-    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
-        if column not in matches and row not in matches.values():
-            matches[column] = row
-    return matches
+@compiled
+def _surest_first(chances: Floats) -> tuple[Integers, Integers]:
+    """The track and sighting of each link that is likelier than one of the two having none."""
+    is_new, has_left = 1 - chances.sum(axis=0), 1 - chances.sum(axis=1).reshape(-1, 1)
+    rows, columns = np.nonzero(chances > np.maximum(np.minimum(is_new, has_left), 0.1))
+    taken = np.zeros(len(rows), np.bool_)
+    continued, placed = np.zeros(len(chances), np.bool_), np.zeros(chances.shape[1], np.bool_)
+    for link in np.argsort(-chances.ravel()[rows * chances.shape[1] + columns]):
+        if not (continued[rows[link]] or placed[columns[link]]):
+            taken[link] = continued[rows[link]] = placed[columns[link]] = True
+    return rows[taken], columns[taken]

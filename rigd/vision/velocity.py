@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.compiled import compiled
+from rigd.records import Floats
+from rigd.vision.looks import SIZE
 
 Histograms = NDArray[np.float32]
 
@@ -33,6 +35,30 @@ def share_between(cumulative: Histograms, axis: int, low: float, high: float) ->
         below = cumulative[int(place)]
         share += sign * (below + (place - int(place)) * (cumulative[int(place) + 1] - below))
     return share
+
+
+@compiled
+def out_of_view(
+    look: Floats, velocity: Histograms, seconds: float, view: tuple[float, float], unseen: float
+) -> float:
+    """The chance of no sighting of a particle `seconds` later, or earlier if that is negative.
+
+    `view` is the width and height of the frame in m, and `unseen` the chance of no sighting within
+    it. The velocity is narrowed, in place, to what it would be in that case.
+    """
+    inside = np.empty_like(velocity)
+    for axis in range(2):
+        step, reach = BIN_M_S[axis] * seconds, np.float32(view[axis] / 2 + look[SIZE] / 4)
+        places = np.float32(look[axis] - view[axis] / 2) + np.float32(step) * _CENTRES
+        for speed in range(BINS):
+            inside[axis, speed] = velocity[axis, speed] if abs(places[speed]) < reach else 0
+    shares = inside[0].sum(), inside[1].sum()
+    chance = 1 - (1 - unseen) * shares[0] * shares[1]
+    for axis in range(2):
+        seen, scale = np.float32((1 - unseen) * shares[1 - axis]), np.float32(1 / chance)
+        for speed in range(BINS):
+            velocity[axis, speed] = scale * (velocity[axis, speed] - seen * inside[axis, speed])
+    return float(chance)
 
 
 def any_precipitation() -> Histograms:
