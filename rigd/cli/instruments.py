@@ -1,38 +1,107 @@
-"""The options that say how to read another instrument's files."""
+"""The options that say how to read other instruments' files, and the command that tries them."""
 
-import inspect
 from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Option
+import typer
+from typer import Argument, Option
 
-# Each option's name after the instrument's, with its type, help and further settings.
-_SHARED: dict[str, tuple[Any, str, dict[str, Any]]] = {
-    "": (list[Path], "A file, folder or quoted pattern; may be repeated.", {"metavar": "FILE"}),
-    "_column": (str, "Name, or number from 1. [default: the only one]", {"metavar": "C"}),
-    "_time_column": (str, "Where several columns hold times.", {"metavar": "C"}),
-    "_timezone": (str, "Zone of this instrument's clock.", {"metavar": "ZONE"}),
-    "_date_order": (Literal["dmy", "mdy", "ymd"], "How to read a date such as 01/02/27.", {}),
-    "_stamp": (Literal["start", "middle", "end"], "Where in its interval a time stands.", {}),
+from rigd.cli.options import Format, FormatOption
+from rigd.cli.output import print_record
+from rigd.errors import RigdError
+
+commands = typer.Typer()
+
+Declared = tuple[Any, str | None, str]  # an option's type, the name of its value, and its help
+
+_COLUMN: Declared = (str, "C", "Name, or number from 1. [default: the one that fits]")
+_SHARED: dict[str, Declared] = {
+    "format": (str, "NAME", "A known format, or plain for none. [default: as recognised]"),
+    "time_column": (str, "C", "The column of times, or the first of several."),
+    "time_format": (str, "FORM", "A word for each column, as in 'year doy hhmm'."),
+    "timezone": (str, "ZONE", "Zone of this instrument's clock."),
+    "date_order": (Literal["dmy", "mdy", "ymd"], None, "How to read a date such as 01/02/27."),
+    "stamp": (Literal["start", "middle", "end"], None, "Where in its interval a time stands."),
+    "step": (float, "MINUTES", "The time that a row covers. [default: as the rows are spaced]"),
+    "missing": (list[str], "MARK", "A mark for no value, in place of -999 and the like."),
 }
-_OPTIONS = {
-    **{role + name: option for role in ("radar", "gauge") for name, option in _SHARED.items()},
-    "radar_range": (float, "Which gate of a profile.", {"metavar": "METRES"}),
-    "gauge_unit": (Literal["mm", "mm/h"], "Amounts or rates. [default: as the file says]", {}),
-    "gauge_total": (bool, "A running total, or each interval's own.", {}),
-    "gauge_delay": (float, "Minutes by which it reports late.", {"min": -1440, "max": 1440}),
+_OWN: dict[str, dict[str, Declared]] = {
+    "radar": {
+        "column": _COLUMN,
+        "unit": (str, "UNIT", "dBZ or linear. [default: as the file says, or dBZ]"),
+        "range": (float, "METRES", "Which gate of a profile."),
+        "no_echo": (list[str], "MARK", "A value that means no echo, or the word empty."),
+    },
+    "gauge": {
+        "column": _COLUMN,
+        "unit": (str, "UNIT", "mm, mm/h, mm/min, cm, in, 0.2mm... [default: as the file says]"),
+        "total": (bool, None, "A running total, or each interval's own."),
+        "rows": (Literal["all", "wet", "tips"], None, "A row every step, when wet, or each tip."),
+        "delay": (float, "MINUTES", "How late it reports. [default: 5 for a Pluvio's NRT, else 0]"),
+    },
+    "weather": {
+        "temperature_column": (str, "C", "Air temperature: name, number from 1, or none."),
+        "temperature_unit": (str, "UNIT", "C, F or K. [default: as the file says]"),
+        "wind_column": (str, "C", "Mean wind speed: name, number from 1, or none."),
+        "wind_unit": (str, "UNIT", "m/s, km/h, kn or mph. [default: as the file says]"),
+    },
 }
+_FILES: Declared = (list[Path], "FILE", "A file, folder or quoted pattern; may be repeated.")
 
 
 def with_instrument_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these options, which it receives as its `**keywords`."""
-    *parameters, _ = inspect.signature(command).parameters.values()
-    for name, (kind, text, settings) in _OPTIONS.items():
-        flags = ["--gauge-total/--gauge-increments"] * (kind is bool)
-        declared = Annotated[kind | None, Option(*flags, help=text, **settings)]  # type: ignore[valid-type]
-        parameters.append(
-            inspect.Parameter(name, _.KEYWORD_ONLY, default=None, annotation=declared)
-        )
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    """Give a command these options, which it receives as its `**keywords`.
+
+    One that takes `files` as its argument gets no --radar, --gauge or --weather.
+    """
+    *parameters, _ = (own := signature(command).parameters).values()
+    for role, options in _OWN.items():
+        named = {f"{role}_{name}": option for name, option in (options | _SHARED).items()}
+        for name, (kind, metavar, text) in (
+            ({} if "files" in own else {role: _FILES}) | named
+        ).items():
+            flags = ["--gauge-total/--gauge-increments"] * (kind is bool)
+            option = Option(*flags, metavar=metavar, help=text)
+            typed = Annotated[kind | None, option]  # type: ignore[valid-type]
+            parameters.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=typed)
+            )
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     return command
+
+
+@commands.command()
+@with_instrument_options
+def inspect(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help=_FILES[2])],
+    *,
+    role: Annotated[
+        Literal["radar", "gauge", "weather"] | None,
+        Option("--as", help="Whose file it is. [default: as the options or the file show]"),
+    ] = None,
+    timezone: Annotated[
+        str | None, Option(metavar="ZONE", help="Zone of times that name none. [default: UTC]")
+    ] = None,
+    output_format: FormatOption = Format.TABLE,
+    **options: Any,
+) -> None:
+    """Show how a gauge, radar or weather file is understood. It takes the options of `rigd zr`."""
+    from rigd.instruments.columns import ChoiceNeeded
+    from rigd.instruments.source import sources
+    from rigd.instruments.summary import likely_role, summarise
+
+    roles = {name.partition("_")[0] for name, value in options.items() if value not in (None, [])}
+    if len(roles := roles | ({role} if role else set())) > 1:
+        raise RigdError(f"inspect one instrument at a time, not {' and '.join(sorted(roles))}")
+    whose = roles.pop() if roles else likely_role(sources({"gauge": files}, timezone)["gauge"])
+    facts: dict[str, object] = {}
+    try:
+        for name, fact in summarise(sources(options | {whose: files}, timezone)[whose]):
+            facts[name] = fact
+    except ChoiceNeeded as question:
+        facts["to_choose"] = str(question)
+    finally:
+        if facts:
+            print_record(facts, output_format)

@@ -8,11 +8,35 @@ from typing import Annotated, NoReturn
 import typer
 
 from rigd import __version__
-from rigd.cli import acquire, camera, counts, demo, exclude, learn, operate, simulate, web, zr
+from rigd.cli import (
+    acquire,
+    camera,
+    counts,
+    demo,
+    exclude,
+    instruments,
+    learn,
+    operate,
+    simulate,
+    web,
+    zr,
+)
 from rigd.errors import RigdError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (demo, acquire, camera, operate, counts, exclude, zr, web, learn, simulate):
+for module in (
+    demo,
+    acquire,
+    camera,
+    operate,
+    counts,
+    exclude,
+    instruments,
+    zr,
+    web,
+    learn,
+    simulate,
+):
     app.add_typer(module.commands)
 
 

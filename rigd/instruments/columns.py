@@ -7,14 +7,18 @@ from dataclasses import dataclass
 
 from rigd.errors import RigdError
 
-MAX_LISTED = 16
 _BRACKETED = re.compile(r"\s*[(\[].*?[)\]]")
+
+
+class ChoiceNeeded(RigdError):
+    """The file is sound, but holds several columns or gates that could be meant."""
 
 
 @dataclass(frozen=True)
 class Column:
     index: int
     headings: tuple[str, ...]  # a cell from each header row that has one, top first
+    legend: str = ""  # a note that describes it, and may give its unit
 
     @property
     def name(self) -> str:
@@ -41,13 +45,14 @@ def choose(columns: Sequence[Column], wanted: str | None, option: str) -> Column
         problem = "several columns could be meant"
     else:
         problem = f"{'several columns match' if found else 'no column of values is'} {wanted!r}"
-    raise RigdError(f"{problem}: give {option} a name or number from {listed(found or columns)}")
+    error = RigdError if wanted else ChoiceNeeded
+    raise error(f"{problem}: give {option} a name or number from {listed(found or columns)}")
 
 
-def listed(columns: Sequence[Column]) -> str:
+def listed(columns: Sequence[Column], most: int = 16) -> str:
     names = [f"{c.index + 1} {' '.join(c.headings)[:60]!r}".removesuffix(" ''") for c in columns]
-    more = len(names) - MAX_LISTED
-    return ", ".join(names[:MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 def _matches(columns: Sequence[Column], wanted: str) -> list[Column]:
@@ -68,7 +73,5 @@ def _matches(columns: Sequence[Column], wanted: str) -> list[Column]:
         [c for c in columns if wanted in (*c.headings, c.name)]
         or [c for c in columns if loose(wanted) and loose(wanted) in spellings(c)]
         or [c for c in columns if wanted and c.says(re.escape(wanted))]
-        or [
-            c for c in columns if not wanted.isascii() and wanted in c.name
-        ]  # no spaces in Japanese
+        or [c for c in columns if not wanted.isascii() and wanted in c.name]  # unspaced scripts
     )

@@ -1,72 +1,65 @@
-"""A gauge's precipitation in mm/h, from rates, amounts or a running total."""
+"""A gauge's precipitation in mm/h, from rates, amounts, tips or a running total."""
 
 import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from rigd.errors import RigdError
-from rigd.instruments.files import read_files
-from rigd.instruments.intervals import GAP_STEPS, intervals, spacing, to_series
+from rigd.instruments.files import Stamped, read_files, without_marks
+from rigd.instruments.intervals import GAP_STEPS, intervals, once_each, spacing, to_readings
+from rigd.instruments.netcdf import MAX_TIMES
+from rigd.instruments.quantities import PRECIPITATION, Unit
 from rigd.instruments.readings import HOUR_US, Readings
-from rigd.instruments.source import Source, Stamped
+from rigd.instruments.source import Source
+from rigd.instruments.totals import BUCKET_NOISE_MM, is_running_total, rises
 from rigd.records import Floats
-from rigd.times import MINUTE_US
+from rigd.times import MINUTE_US, SECOND_US
 
 HIGHEST_MM_H = 300
-SUSTAINED_MM_H = 30  # no snowfall keeps this up
-BUCKET_NOISE_MM = 0.3  # a weighed total wavers by less; a larger fall is an emptying
-PLUVIO_DELAY_MIN = 5
 RESOLUTIONS_MM = (1.0, 0.5, 0.254, 0.25, 0.2, 0.1, 0.05, 0.01)
-
-_MM = r"(mm|kg[ /]m[-^*]*2)"
-_MM_PER = _MM + r"[ _./]*(per[ _])?"
-# What a file may call its unit, most specific first: the kind, and the factor to mm or mm/h.
-_STATED_UNITS: tuple[tuple[str, str, float], ...] = (
-    (_MM_PER + "(h|hr|hour)", "mm/h", 1),
-    (_MM_PER + "(min|minute)", "mm/h", 60),
-    (_MM_PER + "(s|sec)", "mm/h", 3600),
-    (_MM_PER + "(d|day)", "mm/h", 1 / 24),
-    (r"(0[.,]1|1/10) ?mm", "mm", 0.1),
-    (r"m[ /]s", "mm/h", 3.6e6),
-    (r"(in|inch|inches)/(h|hr)", "mm/h", 25.4),
-    (_MM, "mm", 1),
-    (r"inch(es)?|(?<=[(\[])in(?=[)\]])", "mm", 25.4),
-    (r"(?<=\[)m(?=\])", "mm", 1000),
-)
 
 
 def read_gauge(source: Source) -> Readings:
-    readings = read_files(source)
-    unit, factor = _unit(readings, source)
-    delay_min = source.delay
-    if delay_min is None:  # a Pluvio's "not real time" outputs
-        delay_min = PLUVIO_DELAY_MIN * bool(re.search(r"(?<!RT.)(?<![A-Z])NRT\b", readings.name))
-    readings = replace(
-        readings,
-        time_us=readings.time_us - round(delay_min * MINUTE_US),
-        values=readings.values * factor,
-    )
-    start_us, end_us = intervals(readings, source)
-    hours = (end_us - start_us) / HOUR_US
-    total = source.total
-    if unit == "mm/h":
-        if total:
-            raise RigdError("a running total is in mm, not mm/h: leave out --gauge-total")
-        rate, read_as = _without_marks(readings.values), "mm/h"
-    elif total or (total is None and _is_running_total(readings, hours)):
-        start_us, end_us = readings.time_us[:-1], readings.time_us[1:]
-        rate, read_as = _rises(readings) * HOUR_US / (end_us - start_us), "a running total in mm"
-        readings = replace(readings, stamp="end")
-    else:
-        rate, read_as = _without_marks(readings.values) / hours, "mm in each interval"
-    if delay_min:
-        read_as += f", {delay_min:g} min late"
-    if "Intensity RT" in readings.name:
-        read_as += " (a Pluvio's reads zero in light snow: prefer Accumulated NRT)"
+    stamped = read_files(source, PRECIPITATION)
+    declared = stamped.format.variable(stamped.column)
+    unit = _unit(stamped, source)
+    amounts = unit.base == "mm"
+    if not amounts and (source.total or source.rows == "tips"):
+        raise RigdError(
+            f"totals and tips are amounts, but {unit.written} is a rate: check the unit"
+        )
+    delay_min = declared.delay_min if source.delay is None else source.delay
+    stamped = replace(stamped, time_us=stamped.time_us - round(delay_min * MINUTE_US), unit=unit)
+    values = np.where(stamped.values == declared.trace, 0, without_marks(stamped, source))
+    values *= unit.factor
+
+    tips = amounts and not source.total and _is_tips(stamped, values, source)
+    stamped = replace(stamped, values=values) if tips else once_each(stamped, values, source)
+    total = amounts and not tips and is_running_total(stamped, source)
+    sparse = tips or source.rows in ("wet", "tips")
+    if total:
+        values = np.r_[np.nan, rises(stamped.values)]
+        if not sparse:
+            between, usual = spacing(stamped.time_us, source)
+            values[1:][between > GAP_STEPS * usual] = np.nan
+        stamped = replace(stamped, values=values, stamp="end")
+    else:  # A slightly negative value is a balance's noise, which cancels; -1 and below are marks.
+        values = np.where(stamped.values < -BUCKET_NOISE_MM, np.nan, stamped.values)
+        stamped = replace(stamped, values=values)
+        if not (tips or source.rows or source.step):
+            _require_every_row(stamped, source)
+    if sparse:
+        stamped = _with_dry_rows(stamped, source, tips or source.rows == "tips")
+
+    start_us, end_us = intervals(stamped, source)
+    rate = stamped.values * HOUR_US / (end_us - start_us) if amounts else stamped.values
     rate = np.where(rate > HIGHEST_MM_H, np.nan, rate)
-    return to_series(start_us, end_us, rate, readings, source, read_as)
+    kind = "a running total in {}" if total else "{} in each interval" if amounts else "{}"
+    read_as = ("tips in {}" if tips else kind).format(unit.written)
+    read_as += ", dry between its rows" * sparse + f", {delay_min:g} min late" * bool(delay_min)
+    kept = slice(int(total), None)  # a total's first reading ends no interval
+    return to_readings(start_us[kept], end_us[kept], rate[kept], stamped, source, read_as)
 
 
 def resolution_mm(gauge: Readings) -> float:
@@ -79,77 +72,72 @@ def resolution_mm(gauge: Readings) -> float:
     return 0.0
 
 
-def _unit(readings: Stamped, source: Source) -> tuple[str, float]:
-    def stated_in(text: str) -> tuple[str, float] | None:
-        for pattern, unit, factor in _STATED_UNITS:
-            if re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", text, re.IGNORECASE):
-                return unit, factor
-        return None
-
-    if re.search(r"(?<![a-z])cm(?![a-z])", readings.unit, re.IGNORECASE):
+def _unit(stamped: Stamped, source: Source) -> Unit:
+    unit, name = stamped.unit, stamped.column.name
+    if unit is None:
         raise RigdError(
-            f"the gauge's {readings.name!r} is in cm, as depth of snow is: give --gauge-column"
-            " one in mm of water"
+            f"the gauge's {name!r} states no unit: give --gauge-unit {PRECIPITATION.examples}"
         )
-    stated = stated_in(readings.unit)
-    if stated and stated[1] == 0.1 and np.any(readings.values % 1 > 0):
-        stated = "mm", 1  # tenths are whole numbers, so that was its resolution
-    if source.unit is None:
-        if stated is None:
-            raise RigdError(
-                f"the gauge's {readings.name!r} states no unit: give --gauge-unit mm or mm/h"
-            )
-        return stated
-    if stated is None or stated[0] == source.unit:
-        return stated or (source.unit, 1)
-    per_us = HOUR_US / (stated[1] if stated[0] == "mm/h" else 1)
-    if np.isclose(np.median(np.diff(readings.time_us)), per_us):  # where the two are the same
-        return stated
-    kind = "an amount" if stated[0] == "mm" else "a rate"
-    raise RigdError(
-        f"the gauge's {readings.name!r} is marked as {kind},"
-        f" not {source.unit}: give --gauge-unit {stated[0]}, or correct the file's heading"
-    )
-
-
-def _without_marks(values: Floats) -> Floats:
-    """A slightly negative value is a balance's noise, which cancels; -1 and below are marks."""
-    return np.where(values < -BUCKET_NOISE_MM, np.nan, values)
-
-
-def _is_running_total(readings: Stamped, hours: Floats) -> bool:
-    wet = readings.values > 0
-    if not wet.any():
-        return False
-    as_rates = readings.values[wet] / hours[wet]
-    changes = np.diff(readings.values[readings.values >= 0])
-    rises, falls = np.sum(changes > 0), np.sum(changes < 0)
-    climbs = (rises >= 3 and not falls) or (rises >= 8 and rises > 2.5 * falls)
-    # A bucket's weight wavers, but by little beside its level.
-    steady = (
-        np.median(np.abs(changes)) < 0.1 * np.median(readings.values[wet])
-        if len(changes)
-        else False
-    )
-    stays_high = wet.sum() > len(changes) / 2 and np.median(as_rates) > SUSTAINED_MM_H
-    if (climbs and np.percentile(as_rates, 90) > SUSTAINED_MM_H) or (steady and stays_high):
-        return True
-    if climbs:
+    if source.unit == unit.written:
+        return unit
+    if unit.base == "mm" and stamped.column.says(r"rate|intensit\w+") and not source.unit:
         raise RigdError(
-            f"the gauge's {readings.name!r} mostly rises, as a running total does:"
-            " give --gauge-total or --gauge-increments"
+            f"the gauge's {name!r} is named as a rate, but marked as an amount: give --gauge-unit"
+            " mm, or mm/h with --gauge-format plain"
         )
-    return False
+    snow = re.search("sn[oöø]|schnee|neige|lum[ei]|雪|^hs", name, re.IGNORECASE)
+    if snow and unit.written.startswith("cm") and not re.search("swe|water|equiv", name, re.I):
+        raise RigdError(
+            f"the gauge's {name!r} is in cm, as depth of snow is: give --gauge-column one of water,"
+            f" or --gauge-unit {unit.written} if this is"
+        )
+    scaled = re.fullmatch(r"0[.,]\d+ ?(.+)", unit.written)
+    if scaled and np.any(stamped.values[np.isfinite(stamped.values)] % 1):
+        return PRECIPITATION.unit_in(scaled[1]) or unit  # counts are whole: that was its resolution
+    return unit
 
 
-def _rises(readings: Stamped) -> Floats:
-    """What was added between readings; unknown across a gap, a dropout or a reset."""
-    total = _without_marks(readings.values)
-    levels = pd.Series(total).where(total > 0)
-    before, after = levels.ffill(), levels.bfill()
-    comes_back = (before > BUCKET_NOISE_MM) & (after > before - BUCKET_NOISE_MM / 3)
-    total = np.where((total == 0) & comes_back, np.nan, total)
-    between, usual = spacing(readings.time_us)
-    rise = np.diff(total)
-    reset = (rise < -BUCKET_NOISE_MM) | (total[1:] < total[:-1] / 2)
-    return np.where(reset | (between > GAP_STEPS * usual), np.nan, rise)
+def _is_tips(stamped: Stamped, amounts: Floats, source: Source) -> bool:
+    """A row for each tip holds the bucket's size every time, at no fixed step."""
+    if source.rows:
+        return source.rows == "tips"
+    sizes = np.unique(amounts[amounts > 0].round(4))
+    _, counts = np.unique(np.diff(stamped.time_us), return_counts=True)
+    uneven = len(counts) >= 3 and counts.max() < 0.8 * counts.sum()
+    one_size = len(sizes) == 1 and sizes[0] in RESOLUTIONS_MM
+    return bool(uneven and one_size and np.mean(amounts > 0) > 0.9)
+
+
+def _require_every_row(stamped: Stamped, source: Source) -> None:
+    """Wet rows far apart may be a longer step, or all that a logger of wet rows wrote.
+
+    A logger that writes every row shows it by dry ones at its shortest step.
+    """
+    between, usual = spacing(stamped.time_us, source)
+    shortest = np.quantile(between, 0.02, method="lower")
+    values = stamped.values[1:]
+    stretched = (np.minimum(between, usual) > GAP_STEPS * shortest) & (values > 0)
+    if stretched.any() and np.mean(values[between <= GAP_STEPS * shortest] == 0) < 0.05:
+        raise RigdError(
+            f"the gauge's rows are {shortest / MINUTE_US:g} min apart in places and further in"
+            " others: give --gauge-rows wet if dry rows are left out, or all if its step changes"
+        )
+
+
+def _with_dry_rows(stamped: Stamped, source: Source, tips: bool) -> Stamped:
+    """A row for every step from the first to the last; zero where the file has none."""
+    time_us, between = stamped.time_us, np.diff(stamped.time_us)
+    grain_us = MINUTE_US if tips or between.min() > 0.75 * MINUTE_US else SECOND_US
+    common_us = grain_us * max(1, np.gcd.reduce(np.rint(between / grain_us).astype(np.int64)))
+    step_us = round(source.step * MINUTE_US) if source.step else common_us
+    first_us = time_us[0] - time_us[0] % grain_us * tips
+    # A tip falls within a step; a row is stamped at one, give or take.
+    place = np.rint if not tips else np.floor if stamped.stamp == "start" else np.ceil
+    slots = place((time_us - first_us) / step_us).astype(np.int64)
+    if slots[-1] - slots[0] > MAX_TIMES:
+        raise RigdError(
+            f"the gauge's rows span over {MAX_TIMES:,} steps: give a longer --gauge-step"
+        )
+    values = np.bincount(slots - slots[0], stamped.values, minlength=2).astype(float)
+    time_us = first_us + step_us * (slots[0] + np.arange(len(values)))
+    return replace(stamped, time_us=time_us, values=values)

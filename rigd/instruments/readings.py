@@ -1,6 +1,6 @@
 """What another instrument measured, over intervals of time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from rigd.times import MINUTE_US
 Times = NDArray[np.int64]
 
 HOUR_US = 60 * MINUTE_US
+DAY_US = 24 * HOUR_US
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Readings:
     end_us: Times
     values: Floats
     account: str  # what was read and how, in a line
+    facts: dict[str, object] = field(default_factory=dict)  # the same, for `rigd inspect`
 
     @property
     def step_us(self) -> int:

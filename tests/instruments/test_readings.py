@@ -209,8 +209,8 @@ def test_a_reading_after_a_gap_covers_one_step(gauge):
 
 def test_a_logger_may_change_its_step(gauge):
     later = ENDS[0] + timedelta(minutes=191)
-    series = gauge(every(10, [0.1] * 20) + every(1, [0.01] * 40, "", later))
-    assert series.values == pytest.approx(np.full(60, 0.6))
+    series = gauge(every(10, [0.1] * 20) + every(1, [0.01, 0] * 20, "", later))
+    assert series.values == pytest.approx([0.6] * 20 + [0.6, 0] * 20)
 
 
 def test_a_running_total_survives_emptying_dropouts_and_noise(gauge):
@@ -232,7 +232,11 @@ def test_light_snow_in_a_fine_gauge_is_not_taken_for_a_coarse_one(gauge):
     ("heading", "delay", "late_min"),
     [
         ("Accumulated NRT", None, 5),
-        ("Accumulated RT/NRT", None, 0),
+        ("Accumulated RT/NRT", None, 5),
+        ("Accu RT-NRT", None, 5),
+        ("Accu_NRT_Tot", None, 5),
+        ("AccuNRT", None, 5),
+        ("Menge NEZ", None, 5),
         ("Accumulated NRT", 0, 0),
         ("snow", 2, 2),
     ],
@@ -280,7 +284,7 @@ def test_radar_is_averaged_in_linear_units(saved):
 
 
 def test_linear_z_is_not_taken_for_dbz(saved):
-    with pytest.raises(RigdError, match="not in dBZ"):
+    with pytest.raises(RigdError, match="--radar-unit linear"):
         read_radar(Source("radar", saved(every(10, [20, 150, 400, 90, 1200]))))
 
 

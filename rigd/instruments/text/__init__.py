@@ -1,0 +1,1 @@
+"""The general reader of delimited text."""
