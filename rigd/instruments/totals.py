@@ -4,7 +4,7 @@ import numpy as np
 
 from rigd.errors import RigdError
 from rigd.instruments.files import Stamped
-from rigd.instruments.readings import HOUR_US
+from rigd.instruments.readings import DAY_US, HOUR_US
 from rigd.instruments.source import Source
 from rigd.records import Floats
 
@@ -20,7 +20,8 @@ def is_running_total(stamped: Stamped, source: Source) -> bool:
     declared = stamped.format.variable(stamped.column).total
     if source.total is not None or declared:
         return source.total is not False
-    mm = stamped.values[np.isfinite(stamped.values) & (stamped.values != -1)]
+    known = np.isfinite(stamped.values) & (stamped.values != -1)
+    mm, time_of_day_h = stamped.values[known], stamped.time_us[known] % DAY_US / HOUR_US
     levels = np.abs(mm[mm != 0])
     if len(levels) < 3:
         return False
@@ -30,12 +31,15 @@ def is_running_total(stamped: Stamped, source: Source) -> bool:
     climbs = rising >= 8 and rising > 2.5 * falling
     holds = np.quantile((np.maximum.accumulate(mm) - mm)[np.argmax(mm != 0) :], 0.9) < 0.2 * level
     only_resets = len(levels) > 20 * falling and not mm[1:][changes < 0].any()
+    fall_hours = np.unique(time_of_day_h[1:][changes < 0].round(1))
+    daily = len(fall_hours) == 1 and (falling > 1 or fall_hours[0] <= step_h) and step_h < 12
+    seldom_falls = climbs or holds or only_resets or (daily and len(levels) > 4 * falling)
     steady = np.median(np.abs(changes)) < 0.1 * level and len(levels) > 0.75 * len(mm)
-    if (climbs or holds or only_resets) and np.quantile(levels, 0.9) / step_h > SUSTAINED_MM_H:
+    if seldom_falls and np.quantile(levels, 0.9) / step_h > SUSTAINED_MM_H:
         return True
     if steady and (level / step_h > SUSTAINED_MM_H or len(np.unique(mm[mm < -1])) > 3):
         return True
-    if (climbs or holds or only_resets) and declared is None:
+    if seldom_falls and declared is None:
         raise RigdError(
             f"the gauge's {stamped.column.name!r} seldom falls, like a running total:"
             " give --gauge-total or --gauge-increments"

@@ -224,6 +224,12 @@ def test_snow_at_the_end_of_a_dry_day_is_no_total(gauge):
     assert amounts(gauge(table([0] * 1400 + SHOWER * 10))).sum() == pytest.approx(6)
 
 
+def test_an_hourly_total_that_resets_each_day_is_a_question(gauge):
+    day = [0.2] * 10 + [0.5] * 14
+    with pytest.raises(RigdError, match="--gauge-total"):
+        gauge(table(day * 3, range(0, 72 * 60, 60)))
+
+
 def test_a_count_of_tips(gauge):
     content = table([1, 2, 3, 4, 5], [0, 0.5, 0.7, 9, 30], "time,events")
     readings = gauge(content, unit="0.2mm", rows="tips", total=True)
