@@ -38,8 +38,7 @@ def photograph(body: Body, x: float, y: float, pixel_mm: float, light: Light) ->
     spheres = scaled(body, 1 / pixel_mm)
     spheres[:, 0] += x
     spheres[:, 1] += y
-    blur_down_px = math.hypot(light.blur_px, light.smear_px / math.sqrt(12))
-    reach = spheres[:, RADIUS] + (3 * blur_down_px + 1)
+    reach = spheres[:, RADIUS] + (3 * light.blur_px + light.smear_px / 2 + 1)
     left, top = (math.floor((spheres[:, axis] - reach).min()) for axis in (0, 1))
     right, bottom = (math.ceil((spheres[:, axis] + reach).max()) for axis in (0, 1))
     spheres[:, 0] -= left
@@ -48,7 +47,14 @@ def photograph(body: Body, x: float, y: float, pixel_mm: float, light: Light) ->
     half_bright = light.half_bright_mm / pixel_mm * _SAMPLES
     coverage, returned, height = _project(spheres, bottom - top, right - left, half_bright)
     grey = light.brightness * returned * _shading(coverage, height, light, pixel_mm)
-    return Picture(left, top, _blurred(grey, light.blur_px, blur_down_px), coverage)
+    return Picture(left, top, smeared(_blurred(grey, light.blur_px), light.smear_px), coverage)
+
+
+def smeared(grey: Plane, smear_px: float) -> Plane:
+    """Drawn out evenly along its fall, as the shutter does."""
+    half = math.ceil(smear_px / 2)
+    shares = (max(smear_px, 1) / 2 + 0.5 - np.abs(np.arange(-half, half + 1))).clip(0, 1)
+    return np.asarray(cv2.filter2D(grey, -1, shares[:, None] / shares.sum()), np.float32)
 
 
 @compiled
@@ -81,7 +87,7 @@ def _project(spheres: Body, rows: int, columns: int, half_bright: float) -> Plan
 def _shading(coverage: Plane, height: Plane, light: Light, pixel_mm: float) -> Plane:
     """Slopes that face the lamp are brighter, and hollows darker."""
     near, wide = (
-        _blurred(height, sigma, sigma) / (_blurred(coverage, sigma, sigma) + 1e-6)
+        _blurred(height, sigma) / (_blurred(coverage, sigma) + 1e-6)
         for sigma in (0.1 / pixel_mm, 0.3 / pixel_mm)
     )
     slope_x, slope_y = (cv2.Sobel(near, -1, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
@@ -92,9 +98,7 @@ def _shading(coverage: Plane, height: Plane, light: Light, pixel_mm: float) -> P
     return np.asarray(lit * (0.7 + 0.3 / (1 + 3 * hollow_mm)), np.float32)
 
 
-def _blurred(plane: Plane, across_px: float, down_px: float) -> Plane:
-    across, down = (
-        cv2.getGaussianKernel(2 * math.ceil(3 * px) + 1, px) for px in (across_px, down_px)
-    )
-    blurred = cv2.sepFilter2D(plane, -1, across, down, borderType=cv2.BORDER_CONSTANT)
+def _blurred(plane: Plane, sigma_px: float) -> Plane:
+    bell = cv2.getGaussianKernel(2 * math.ceil(3 * sigma_px) + 1, sigma_px)
+    blurred = cv2.sepFilter2D(plane, -1, bell, bell, borderType=cv2.BORDER_CONSTANT)
     return np.asarray(blurred, np.float32)
