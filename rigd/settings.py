@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -23,10 +24,14 @@ from rigd.errors import RigdError
 from rigd.times import zone
 
 SYSTEM_SETTINGS = Path("/etc/rigd/rigd.toml")
+MOST_BYTES = 256_000
+MOST_DOTS = 200  # in a line: the time to parse a dotted key grows with their square
 
 
 def _beside_settings(path: Path, info: ValidationInfo) -> Path:
     """A relative path starts at the settings file, wherever the command is run from."""
+    if "\0" in str(path) or len(os.fsencode(path)) > 4095:
+        raise ValueError("no file can have this name")
     folder: Path = info.context or Path()
     return folder / os.path.expanduser(path)  # noqa: PTH111 - Path's own raises for an unknown user
 
@@ -57,7 +62,7 @@ class Section(BaseModel):
             for name, section in Settings.model_fields.items():
                 if key in type(section.default).model_fields:
                     raise ValueError(f"{key!r} belongs under [{name}]")
-            (nearest,) = difflib.get_close_matches(key.lower(), cls.model_fields, 1, cutoff=0)
+            (nearest,) = difflib.get_close_matches(key[:99].lower(), cls.model_fields, 1, cutoff=0)
             raise ValueError(f"unknown key {key!r}; did you mean {nearest!r}?")
         return values
 
@@ -190,17 +195,36 @@ def load_settings(path: Path | None = None) -> Settings:
         return Settings()
     path = path or SYSTEM_SETTINGS
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(_read_text(path))
         values.setdefault("store", {})  # so that the default database, too, lies beside them
         return Settings.model_validate(values, context=path.absolute().parent)
     except OSError as error:
         raise RigdError(f"cannot read the settings {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise RigdError(f"{path} is not UTF-8 text: save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise RigdError(f"{path} is not valid TOML: {error}") from None
     except ValidationError as error:
-        raise RigdError(f"{path}: {_first_problem(error)}") from None
+        raise RigdError(f"{path}: {_abridged(_first_problem(error))}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise RigdError(f"{path} is not valid TOML: {_abridged(str(error))}") from None
+    except RecursionError:
+        raise RigdError(f"{path} is nested too deeply: no setting needs more than [[ ]]") from None
+
+
+def _read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(MOST_BYTES + 1)
+    if len(data) > MOST_BYTES:
+        raise RigdError(f"{path} is over the limit of {MOST_BYTES // 1000} kB: is it the settings?")
+    if any(line.count(b".") > MOST_DOTS for line in data.split(b"\n")):
+        raise RigdError(f"{path} is nested too deeply: a line has over {MOST_DOTS} dots")
+    if re.search(rb"\b\w{1000}", data):
+        raise RigdError(f"{path} has a key or value of over 1000 characters: is it the settings?")
+    return data.decode("utf-8-sig")
+
+
+def _abridged(message: str) -> str:
+    """Without the middle of a huge key or value."""
+    return message if len(message) < 400 else f"{message[:100]}...{message[-200:]}"
 
 
 def _first_problem(error: ValidationError) -> str:

@@ -21,7 +21,7 @@ def print_rows(rows: Iterable[Row], columns: Sequence[str], output_format: Forma
         print_json([dict(zip(columns, row, strict=True)) for row in table])
     elif output_format is Format.CSV:
         writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([columns, *(map(as_text, row) for row in table)])
+        writer.writerows(map(as_text, row) for row in (columns, *table))
     else:
         _print_aligned(columns, table)
 
