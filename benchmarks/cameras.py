@@ -15,11 +15,17 @@ import tifffile
 from benchmarks.figures import Figure, report
 from rigd.cameras import dc1394
 from rigd.cameras.connect import open_camera
+from rigd.cameras.folder_files import File
 from rigd.cameras.protocol import Camera
 from rigd.cameras.replay import ReplayCamera
 from rigd.recordings.images import read_image
 from rigd.recordings.recording import Recording
-from rigd.settings import CameraSettings
+from rigd.settings import CameraSettings, Settings
+from rigd.store.batch import Batch
+from rigd.store.database import Database
+from rigd.store.runs import Run
+from rigd.store.watched import StoredFiles
+from rigd.store.writer import Writer
 from tests.cameras import devices
 
 CROWD = 100_000
@@ -60,7 +66,7 @@ def _drivers(folder: Path) -> Iterator[Figure]:
         device = make(folder / make.__name__, PICTURES)
         if device.settings["kind"] == "firewire":
             dc1394.LIBRARY = str(device.library)
-        with closing(open_camera(CameraSettings(**device.settings), bool)) as camera:
+        with closing(open_camera(CameraSettings(**device.settings), ())) as camera:
             share = 30 * _cpu_s(partial(_next_frame, camera), 90)
         work = f"Capture at 30 fps, {device.settings['kind']}, with the test driver's own copying"
         yield Figure(work, f"{share:.1%} of a core")
@@ -83,9 +89,16 @@ def _crowded_folder(folder: Path) -> Iterator[Figure]:
     listing_s = _cpu_s(lambda: Recording(folder).fingerprint)
     yield Figure(f"List and fingerprint a recording of {CROWD:,} files", f"{listing_s:.1f} s")
     settings = CameraSettings(kind="folder", path=folder)
-    with closing(open_camera(settings, lambda key: not key.startswith("new"))) as camera:
-        cv2.imwrite(folder / "new.png", PICTURES[0])
-        start_s = _cpu_s(partial(_next_frame, camera))
+    database, name = Database(folder / "rigd.db", create=True), str(settings.watched_folder)
+    keys = [File.of(file.name, file.stat()).keys[0] for file in folder.glob("*.png")]
+    Writer(database, Run("", "", "", "", 1, 1, 0), Settings(camera=settings)).commit(
+        [Batch(files=keys)]
+    )
+    cv2.imwrite(folder / "new.png", PICTURES[0])
+    started_s = time.process_time()
+    with closing(open_camera(settings, StoredFiles(database, name))) as camera:
+        _next_frame(camera)
+    start_s = time.process_time() - started_s
     yield Figure(f"Find the new file among {CROWD:,} stored ones, at start", f"{start_s:.1f} s")
 
 

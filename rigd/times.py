@@ -16,9 +16,11 @@ SECOND_US = 1_000_000
 MINUTE_US = 60 * SECOND_US
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_STAMP = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]?(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)"
-    r"(?:[.,](\d{1,9})|[-_]?(\d{6}|\d{3}))?(?!\d)"
+# Far enough from the calendar's ends for any zone, span or library.
+EARLIEST_US, LATEST_US = -2_208_988_800 * SECOND_US, 7_258_118_400 * SECOND_US  # 1900 and 2200
+STAMP = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]?(\d\d)[-_.:h]?(\d\d)[-_.:m]?"
+    r"(?P<second>\d\d)(?:[.,](?P<decimals>\d{1,9})|[-_]?(?P<digits>\d{6}|\d{3}))?(?!\d)"
 )
 
 
@@ -52,6 +54,21 @@ def parse_time(text: str, timezone: tzinfo = UTC) -> int:
     >>> parse_time("1970-01-01 09:00:01+09:00")
     1000000
     """
+    if not EARLIEST_US <= (time_us := _parse_any_year(text, timezone)) < LATEST_US:
+        raise RigdError(f"{text!r} is out of range: give a time from 1900 to 2199")
+    return time_us
+
+
+def parse_limit(text: str, timezone: tzinfo = UTC) -> int:
+    """A time that only limits a selection, so that the year 1 or 9999 may stand for "all".
+
+    >>> format_time(parse_limit("9999-12-31", zone("-12:00")))
+    '2200-01-01T00:00:00Z'
+    """
+    return min(max(_parse_any_year(text, timezone), EARLIEST_US), LATEST_US)
+
+
+def _parse_any_year(text: str, timezone: tzinfo) -> int:
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:
@@ -76,10 +93,10 @@ def time_in_name(name: str, timezone: tzinfo = UTC) -> int | None:
     >>> time_in_name("f0012.png") is None
     True
     """
-    if not (stamp := _STAMP.search(name)):
+    if not (stamp := STAMP.search(name)):
         return None
     year, month, day, hour, minute, second = map(int, stamp.groups()[:6])
-    fraction_us = int((stamp[7] or stamp[8] or "").ljust(6, "0")[:6])
+    fraction_us = int((stamp["decimals"] or stamp["digits"] or "").ljust(6, "0")[:6])
     try:
         return to_us(datetime(year, month, day, hour, minute, second, fraction_us, timezone))
     except ValueError:  # fourteen digits that are no date
@@ -115,9 +132,12 @@ ALL_TIME = Span()
 def span_between(since: str | None, until: str | None, timezone: tzinfo = UTC) -> Span:
     """From times as a user writes them; either end may be left open."""
     span = Span(
-        ALL_TIME.since_us if since is None else parse_time(since, timezone),
-        ALL_TIME.until_us if until is None else parse_time(until, timezone),
+        ALL_TIME.since_us if since is None else parse_limit(since, timezone),
+        ALL_TIME.until_us if until is None else parse_limit(until, timezone),
     )
     if span.since_us >= span.until_us:
-        raise RigdError(f"there is no time from {since} until {until}: put the earlier one first")
+        raise RigdError(
+            f"there is no time from {since} until {until}: put the earlier one first,"
+            " and keep within 1900 to 2199"
+        )
     return span

@@ -1,17 +1,16 @@
 """Opening the camera that the settings name. Only the back end that is needed is imported."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 
 from rigd.cameras.protocol import Camera, CameraError
 from rigd.errors import RigdError
 from rigd.settings import CameraSettings
-from rigd.times import zone
 
 
-def open_camera(settings: CameraSettings, is_done: Callable[[str], bool]) -> Camera:
+def open_camera(settings: CameraSettings, stored: Collection[str]) -> Camera:
     """A streaming camera, or CameraError.
 
-    `is_done(Frame.file)` tells a watched folder whether that file has been stored already.
+    `stored` has each `Frame.file` that is in the database, which a watched folder passes over.
     """
     if settings.kind == "genicam":
         from rigd.cameras.genicam import GenicamCamera
@@ -25,7 +24,7 @@ def open_camera(settings: CameraSettings, is_done: Callable[[str], bool]) -> Cam
     if settings.kind == "folder":
         from rigd.cameras.folder import FolderCamera
 
-        return FolderCamera(settings.path, is_done, settings.bit_depth, zone(settings.timezone))
+        return FolderCamera(settings, stored)
 
     from rigd.cameras.replay import ReplayCamera
     from rigd.recordings.recording import Recording

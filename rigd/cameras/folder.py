@@ -1,14 +1,13 @@
 """A folder into which a camera's own software writes its frames."""
 
-import heapq
 import logging
 import time
 import zlib
+from bisect import insort
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import tzinfo
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +17,10 @@ from rigd.cameras.protocol import CameraError
 from rigd.recordings.bit_depth import Grey, bit_depth_of, to_8_bits
 from rigd.recordings.images import ImageError, read_grey
 from rigd.recordings.listing import as_utf8
+from rigd.recordings.stamps import FrameTimer, Order
 from rigd.records import Frame, Image, UnreadableFrame
+from rigd.settings import CameraSettings
+from rigd.times import STAMP, time_in_name, zone
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,8 @@ CLOSED_REST_S = 0.2  # its writer closed it, but may yet rename it or set its ti
 UNSEEN_REST_S = 2.0  # nothing is known of its writer
 BROKEN_REST_S = 5.0  # it does not decode; after this it counts as unreadable
 OPEN_REST_S = 60.0  # it seems to be open still
+STAMP_REST_S = 1.5  # its time depends on the other files of its second, which have to come first
+LOOK_AHEAD = 500  # files, in which to find those
 SLICE_S = 0.02
 REMEMBERED = 20_000  # files given of late, which the daemon may not have committed yet
 
@@ -39,21 +43,27 @@ class _Waiting:
     written_size: int = 0
 
 
+class _Queued(NamedTuple):
+    order: Order
+    name: str
+    stamp_us: int | None  # as if it were UTC
+
+
 class FolderCamera:
     """Gives each version of each image once, oldest first, when its writer has finished."""
 
-    def __init__(
-        self, folder: Path, is_done: Callable[[str], bool], bit_depth: int | None, timezone: tzinfo
-    ) -> None:
+    def __init__(self, settings: CameraSettings, stored: Collection[str]) -> None:
+        folder, bit_depth = settings.path, settings.bit_depth
+        assert folder is not None  # the settings see to it
         self.description = as_utf8(f"watched folder {folder}")
-        self._folder, self._is_done, self._timezone = folder, is_done, timezone
+        self._folder, self._stored, self._timezone = folder, stored, zone(settings.timezone)
+        self._timer = FrameTimer(settings.fps, self._stored_in_same_second)
         self._depth, self._depth_is_set = bit_depth, bit_depth is not None
         self._waiting: dict[str, _Waiting] = {}
-        self._queue: list[tuple[tuple[int, object], str]] = []  # a heap of names that wait
+        self._queue: list[_Queued] = []  # the files that wait, sorted
         self._set_aside: set[str] = set()  # the others, which must not hold up the queue
         self._given: OrderedDict[str, tuple[File, int | None]] = OrderedDict()  # with a checksum
         self._lost = 0
-        self._previous_us = 0
         self._retry_s = 0.0
         self._has_warned = False
         self._scanner = Scanner(folder, self._is_new)
@@ -106,7 +116,7 @@ class FolderCamera:
             return False
         if file.name in self._given:
             return file != self._given[file.name][0]
-        return not any(map(self._is_done, {file.key, file.exact_key}))
+        return not any(key in self._stored for key in file.keys)
 
     def _note(self, change: Change) -> None:
         name = change.name
@@ -138,7 +148,7 @@ class FolderCamera:
                 return None
             self._waiting[name] = found
         self._set_aside.discard(name)
-        heapq.heappush(self._queue, (self._waiting[name].file.order, name))
+        insort(self._queue, _Queued(self._waiting[name].file.order, name, time_in_name(name)))
         return self._waiting[name]
 
     def _inspect(self, name: str) -> _Waiting | None:
@@ -155,14 +165,14 @@ class FolderCamera:
 
     def _next_frame(self, deadline_s: float) -> Frame | UnreadableFrame | None:
         while self._queue:
-            name = self._queue[0][1]
+            name = self._queue[0].name
             waiting, now = self._waiting.get(name), self._inspect(name)
             if waiting is None or now is None:
                 if waiting and time.monotonic() - waiting.changed_s < CLOSED_REST_S:
                     return None  # news of its new name may be on the way
                 self._lost += max(waiting.writes, 1) if waiting else 0
                 self._forget(name)
-                heapq.heappop(self._queue)
+                del self._queue[0]
                 continue
             if now.file != waiting.file:
                 waiting.file, waiting.changed_s = now.file, now.changed_s
@@ -170,7 +180,7 @@ class FolderCamera:
             is_open = self._events.is_open(name) and rested_s < OPEN_REST_S
             if rested_s < self._rest_needed_s(waiting, is_open):
                 return None
-            heapq.heappop(self._queue)
+            del self._queue[0]
             if frame := None if is_open else self._take(waiting, rested_s):
                 return frame
             if name in self._waiting:
@@ -182,10 +192,12 @@ class FolderCamera:
     def _rest_needed_s(self, waiting: _Waiting, is_open: bool) -> float:
         if is_open:
             return CLOSED_REST_S  # then it is set aside
-        if not waiting.writes:
-            return UNSEEN_REST_S
-        is_reused = waiting.writes > 1 or waiting.file.name in self._given
-        return 0 if is_reused else CLOSED_REST_S  # the next frame is about to overwrite it
+        if waiting.writes and (waiting.writes > 1 or waiting.file.name in self._given):
+            return 0  # the next frame is about to overwrite it
+        rest_s = CLOSED_REST_S if waiting.writes else UNSEEN_REST_S
+        if self._queue[0].stamp_us and self._timer.must_look_ahead(self._queued_stamps()):
+            return max(rest_s, STAMP_REST_S)
+        return rest_s
 
     def _take(self, waiting: _Waiting, rested_s: float) -> Frame | UnreadableFrame | None:
         """None if the file turns out to be unfinished, or only touched."""
@@ -214,16 +226,27 @@ class FolderCamera:
                 "%s was overwritten unread: have each frame saved under its own name", file.name
             )
         lost, self._lost = self._lost + max(waiting.writes - 1, 0), 0
-        key, time_us = file.exact_key if before else file.key, self._time_us(file)
+        key, time_us = file.keys[-1 if before else 0], self._time_us(file, before is not None)
         if grey is None:
             return UnreadableFrame(problem, time_us, lost, key)
         return Frame(self._to_8_bits(grey), time_us, lost, key)
 
-    def _time_us(self, file: File) -> int:
-        time_us = file.time_us(self._timezone)
-        previous_us, self._previous_us = self._previous_us, time_us
-        # A stamp that barely moves is its second's, or its recording's with a counter behind it.
-        return file.modified_us if 0 <= time_us - previous_us <= 1000 else time_us
+    def _time_us(self, file: File, is_reused: bool) -> int:
+        """By the stamp in its name, unless it has none or an earlier frame had the same name."""
+        stamp_us, zoned_us = time_in_name(file.name), time_in_name(file.name, self._timezone)
+        if stamp_us is None or zoned_us is None or is_reused:
+            return file.modified_us
+        time_us = self._timer.time_us(file.name, [stamp_us, *self._queued_stamps()])
+        return time_us + zoned_us - stamp_us
+
+    def _queued_stamps(self) -> list[int]:
+        return [queued.stamp_us for queued in self._queue[:LOOK_AHEAD] if queued.stamp_us]
+
+    def _stored_in_same_second(self, name: str) -> list[str]:
+        stamp = STAMP.search(name)
+        assert stamp is not None
+        second = name[stamp.start() : stamp.end("second")]
+        return list({key.partition("/")[0] for key in self._stored if second in key} - {name})
 
     def _to_8_bits(self, grey: Grey) -> Image:
         is_guessed = grey.dtype != np.uint8 and not self._depth_is_set

@@ -4,14 +4,12 @@ import heapq
 import os
 import time
 from collections.abc import Callable, Iterator
-from datetime import UTC, tzinfo
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from natsort import natsort_key
-
 from rigd.recordings.images import is_image
 from rigd.recordings.listing import as_utf8
+from rigd.recordings.stamps import Order, frame_order
 from rigd.times import time_in_name
 
 FOUND_AT_MOST = 20_000  # by one scan; the next finds the rest
@@ -34,16 +32,17 @@ class File(NamedTuple):
         return f"{as_utf8(self.name)}/{self.size}/{self.modified_us}"
 
     @property
-    def key(self) -> str:
-        """A stamped name is not used again, so a file that is touched or copied keeps its key."""
-        return self.exact_key.rpartition("/")[0] if time_in_name(self.name) else self.exact_key
+    def keys(self) -> tuple[str, ...]:
+        """What it may be stored as, the usual first.
 
-    def time_us(self, timezone: tzinfo = UTC) -> int:
-        return time_in_name(self.name, timezone) or self.modified_us
+        A stamped name is not used again, so such a file keeps its key when touched or copied.
+        """
+        exact = self.exact_key
+        return (exact.rpartition("/")[0], exact) if time_in_name(self.name) else (exact,)
 
     @property
-    def order(self) -> tuple[int, object]:
-        return self.time_us(), natsort_key(self.name)
+    def order(self) -> Order:
+        return frame_order(self.name, time_in_name(self.name) or self.modified_us)
 
 
 def newest_images(folder: Path, count: int) -> list[Path]:
@@ -59,7 +58,7 @@ class Scanner:
         self.is_behind = True  # files remain that it has not yet handed over
         self._folder, self._is_new = folder, is_new
         self._seen_until_ns = 0  # by the file system's clock, which may be another machine's
-        self._found: list[tuple[int, File]] = []
+        self._found: list[tuple[Order, File]] = []
         self._scan: Iterator[None] | None = None
         self._spent_s = self._due_s = 0.0
 
@@ -93,7 +92,7 @@ class Scanner:
         now_ns = self._folder.stat().st_ctime_ns
         clock_stepped_back = now_ns < self._seen_until_ns
         since_ns = 0 if clock_stepped_back else self._seen_until_ns - _COARSEST_CLOCK_NS
-        too_new_us: float = float("inf")
+        last: Order | None = None  # of the files that this scan has room for
         with os.scandir(self._folder) as entries:
             for entry in entries:
                 yield
@@ -104,11 +103,11 @@ class Scanner:
                 if status.st_ctime_ns < since_ns or not is_image(entry.name) or entry.is_dir():
                     continue
                 file = File.of(entry.name, status)
-                if (time_us := file.time_us()) <= too_new_us and self._is_new(file):
-                    self._found.append((time_us, file))
+                if (last is None or file.order <= last) and self._is_new(file):
+                    self._found.append((file.order, file))
                 if len(self._found) >= 2 * FOUND_AT_MOST:
                     self._found = sorted(self._found)[:FOUND_AT_MOST]
-                    too_new_us = self._found[-1][0]
-        self.is_behind = too_new_us < float("inf")
+                    last = self._found[-1][0]
+        self.is_behind = last is not None
         if not self.is_behind:
             self._seen_until_ns = now_ns

@@ -72,10 +72,10 @@ def archive(
     from rigd.store.archive import move_crops
     from rigd.store.database import Database
     from rigd.store.disk import on_same_disk
-    from rigd.times import MINUTE_US, format_time, now_us, parse_time, zone
+    from rigd.times import MINUTE_US, format_time, now_us, parse_limit, zone
 
     week_ago_us = (now_us() // MINUTE_US - 7 * 24 * 60) * MINUTE_US
-    before_us = week_ago_us if before is None else parse_time(before, zone(timezone))
+    before_us = week_ago_us if before is None else parse_limit(before, zone(timezone))
     database = Database(settings_from(config, db).store.path)
     moved = sum(progress(move_crops(database, to, before_us), "Archiving"))
     remark = ", on the same disk, so no room was gained" if on_same_disk(to, database.path) else ""

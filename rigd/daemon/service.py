@@ -4,15 +4,16 @@ import gc
 import logging
 import signal
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 
 from rigd.daemon.capture.link import CameraLink, longest_silence_s
 from rigd.daemon.capture.messages import Closed
+from rigd.daemon.clock import ClockCheck
 from rigd.daemon.custody import Custody
 from rigd.daemon.health.server import HealthServer
 from rigd.daemon.health.vitals import Vitals
 from rigd.daemon.model_watch import ModelWatch
-from rigd.daemon.outages import NOT_RUNNING, OutageLog
+from rigd.daemon.outages import OutageLog
 from rigd.daemon.systemd import Notifier
 from rigd.daemon.waiting import wait_for_database, why_not_open
 from rigd.daemon.writer_thread import WriterThread
@@ -21,9 +22,6 @@ from rigd.pipeline.claim import new_run
 from rigd.pipeline.steps import Pipeline, warm_up
 from rigd.records import Frame, UnreadableFrame
 from rigd.settings import Settings
-from rigd.store.batch import Outage
-from rigd.store.database import DamagedError
-from rigd.store.runs import last_live_frame_us
 from rigd.times import SECOND_US, now_us
 
 log = logging.getLogger(__name__)
@@ -56,12 +54,10 @@ class _Daemon:
         self._camera = CameraLink(settings)
         self._frames_wait = self._camera.frames_wait
         longest_gap_us = round(longest_silence_s(camera.fps) * SECOND_US)
-        self._outages = OutageLog(started_us, None if self._frames_wait else longest_gap_us)
-        # Where frames wait, none was missed while the daemon was down.
-        with suppress(DamagedError):  # the writer deals with that
-            last_us = None if self._frames_wait else last_live_frame_us(database)
-            if last_us is not None and last_us < started_us:
-                self._pipeline.batch.outages[last_us] = Outage(last_us, started_us, NOT_RUNNING)
+        self._clock = ClockCheck.of_files() if self._frames_wait else ClockCheck.of_camera(database)
+        gap_us = None if self._frames_wait else longest_gap_us
+        self._outages = OutageLog(started_us, gap_us, self._clock)
+        self._outages.log_start(self._pipeline.batch, started_us)
         source = " ".join(map(str, filter(None, (camera.kind, camera.path, camera.serial))))
         run = new_run(source, settings, models.model, started_us)
         self._writer = WriterThread(custody, run, settings)
@@ -135,6 +131,7 @@ class _Daemon:
         if self._frames_wait and self._camera.is_capturing:
             self._outages.end(self._pipeline.batch, now_us())
         self._outages.extend(self._pipeline.batch, now_us())
+        self._clock.mark(self._pipeline.batch)
         self._writer.weigh_backlog()
         if self._pipeline.batch and not self._writer.is_full:
             self._writer.submit(self._pipeline.take_batch())
@@ -147,7 +144,7 @@ class _Daemon:
         """Publish the health. The watchdog is fed if the writer works, camera or no camera."""
         if not self._writer.is_alive:
             raise RigdError("the database writer has failed: see the log above")
-        health = self._vitals.take(self._models.refusal)
+        health = self._vitals.take(self._models.refusal, self._clock.warning)
         if self._files_opened != self._writer.files_opened:  # the socket may have gone with it
             self._files_opened = self._writer.files_opened
             self._server.close()
@@ -161,6 +158,7 @@ class _Daemon:
     def _commit_remaining(self) -> None:
         self._pipeline.flush()
         self._outages.extend(self._pipeline.batch, now_us())
+        self._clock.mark(self._pipeline.batch)
         self._writer.submit(self._pipeline.take_batch())
         if lost := self._writer.finish(LAST_COMMIT_S):
             log.error("%d frames could not be written: %s", lost, self._writer.failure)

@@ -14,23 +14,31 @@ from rigd.classifier.model import Model
 from rigd.errors import RigdError
 from rigd.pipeline.account import Totals
 from rigd.pipeline.claim import claim, new_run
+from rigd.pipeline.placing import (
+    earlier_copies,
+    guess_start_us,
+    is_misplaced,
+    is_timed,
+    source_of,
+    stamped_start_us,
+)
 from rigd.pipeline.steps import Pipeline
-from rigd.recordings.listing import as_utf8
 from rigd.recordings.recording import Recording
-from rigd.records import Frame, UnreadableFrame
+from rigd.records import Frame, Trouble, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.disk import disk_space
+from rigd.store.history import supersede
 from rigd.store.optics import warn_of_other_optics
-from rigd.store.runs import Run, first_free_time_us, has_run, replay_of
+from rigd.store.runs import Run, replay_of
+from rigd.store.tally import catch_up
 from rigd.store.writer import Writer
-from rigd.times import format_time, parse_time, time_in_name, zone
+from rigd.times import ALL_TIME, EARLIEST_US, LATEST_US, zone
 
 log = logging.getLogger(__name__)
 
 COMMIT_EVERY_S = 0.5
 REWIND_FRAMES = 64  # before the point of interruption, to pick up the background and the tracks
-EARLIEST_US, LATEST_US = parse_time("1900-01-01"), parse_time("2200-01-01")
 
 Frames = Iterable[Frame | UnreadableFrame]
 
@@ -50,22 +58,29 @@ def replay(
     if recording.has_times and (start_us is not None or fps is not None):
         log.warning("%s has times of its own, which are used in place of --start and --fps", path)
         start_us = None
-    if not EARLIEST_US < recording.time_us(0) < LATEST_US:
-        raise RigdError(f"{path} would start before 1900 or after 2200: correct its time")
+    if not EARLIEST_US <= recording.time_us(0) < LATEST_US - recording.duration_us:
+        raise RigdError(f"{path} would start before 1900 or end after 2199: correct its time")
     with claim(settings) as database, database.held_open():
         run = _run_for(recording, start_us, database, settings, model)
         if run.finished:
             warn_of_other_optics(database, settings, run_id=run.id)
+            _supersede_earlier_copies(recording, database)  # a kill may have come between
             return None
         run_fps = json.loads(run.settings)["camera"]["fps"]
         if (run.started_us, run_fps) != (recording.time_us(0), recording.fps):
             recording.close()
             recording = Recording(path, run_fps, run.started_us, bit_depth, timezone)
+        troubles = Trouble(0)
+        if is_misplaced(recording, database):
+            troubles = Trouble.DOUBTFUL_CLOCK
+            log.warning("%s lies on another of its parts: both count, at a doubtful time", path)
         first = max(0, run.next_frame - REWIND_FRAMES)
         with closing(ReplayCamera(recording, first)) as camera:
             frames = progress(_frames_of(camera), recording.frame_count - first)
             pipeline = Pipeline(settings.with_camera(fps=run_fps), model, first)
-            return _store(frames, pipeline, database, run, settings)
+            totals = _store(frames, pipeline, database, run, settings, troubles)
+            _supersede_earlier_copies(recording, database)
+        return totals
 
 
 def _run_for(
@@ -78,29 +93,29 @@ def _run_for(
             _check_same_optics(run, settings)
             log.info("carrying on from frame %d, where the last replay stopped", run.next_frame)
         return run
-    first_us = recording.time_us(0)
-    stamped = recording.has_times or (
-        recording.path.is_file() and time_in_name(recording.path.name)
-    )
-    source = as_utf8(str(recording.path.absolute()))
-    # A folder that has grown keeps its time, so that the part stored before counts once.
-    if start_us is None and not stamped and not has_run(database, source, first_us):
-        # A guessed time must not fall on another run's, or only one of them would be counted.
-        duration_us = recording.time_us(recording.frame_count - 1) - first_us
-        first_us = first_free_time_us(database, first_us, duration_us)
-        log.info("the frames carry no time: starting at %s (see --start)", format_time(first_us))
+    sample = None
+    if start_us is None and is_timed(recording):
+        start_us = stamped_start_us(recording, database)
+    elif start_us is None:
+        start_us, sample = guess_start_us(recording, database), json.dumps(recording.sample())
     played = {"kind": "replay", "path": recording.path.absolute(), "fps": recording.fps}
-    in_force = settings.with_camera(**played)
-    run = new_run(source, in_force, model, first_us)
-    return replace(run, fingerprint=fingerprint)
+    run = new_run(source_of(recording), settings.with_camera(**played), model, start_us)
+    return replace(run, fingerprint=fingerprint, sample=sample)
 
 
 def _check_same_optics(run: Run, settings: Settings) -> None:
     if (run.pixel_mm, run.depth_mm) != (settings.optics.pixel_mm, settings.optics.depth_mm):
         raise RigdError(
             f"this recording was begun with pixel_mm = {run.pixel_mm} and depth_mm ="
-            f" {run.depth_mm}: finish it with those, or use another database"
+            f" {run.depth_mm}: finish it with those, then correct them with `rigd recalibrate`"
         )
+
+
+def _supersede_earlier_copies(recording: Recording, database: Database) -> None:
+    if copies := earlier_copies(recording, database):
+        supersede(database, [copy.id for copy in copies])
+        catch_up(database, ALL_TIME)
+        log.info("an earlier replay of a part of %s no longer counts", recording.path)
 
 
 def _frames_of(camera: Camera) -> Iterator[Frame | UnreadableFrame]:
@@ -111,7 +126,12 @@ def _frames_of(camera: Camera) -> Iterator[Frame | UnreadableFrame]:
 
 
 def _store(
-    frames: Frames, pipeline: Pipeline, database: Database, run: Run, settings: Settings
+    frames: Frames,
+    pipeline: Pipeline,
+    database: Database,
+    run: Run,
+    settings: Settings,
+    troubles: Trouble,
 ) -> Totals:
     writer = Writer(database, run, settings)
 
@@ -122,7 +142,10 @@ def _store(
                 f"only {space.free_mb:.0f} MB are free beside {database.path}: make room or"
                 " lower store.keep_free_mb, then run the same command to carry on"
             )
-        writer.commit([pipeline.take_batch()], finished)
+        batch = pipeline.take_batch()
+        for minute in batch.minutes.values():
+            minute.troubles |= troubles
+        writer.commit([batch], finished)
 
     pipeline.store_from = run.next_frame
     due_s = time.monotonic() + COMMIT_EVERY_S

@@ -30,8 +30,8 @@ class ImageError(RigdError):
 
 def is_image(path: Path | str) -> bool:
     """Whether the name is an image's. Hidden files, such as macOS's ._x.png, are not."""
-    path = Path(path)
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+    name = str(path).rpartition("/")[2].lower()  # a Path would double the time to list a folder
+    return name[name.rfind(".") :] in IMAGE_SUFFIXES and not name.startswith(".")
 
 
 def read_image(path: Path, bit_depth: int | None = None) -> Image:
@@ -102,15 +102,25 @@ def _read_uncompressed(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader
 
 
 def _decode(picture: PIL.ImageFile.ImageFile, file: io.BufferedReader) -> Grey:
-    is_deep_colour = picture.mode.startswith("RGB") and ";16" in str(picture.tile)
+    layout = picture.tile[0].args if picture.tile else None
     if picture.format == "PNG":
         picture.verify()  # decoding alone skips the checksums; verifying spends the object
         picture = PIL.Image.open(file, formats=_FORMATS)
-    if is_deep_colour:  # Pillow would keep only the high bytes
-        file.seek(0)
-        grey = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH)
-        return np.asarray(grey, np.uint16)
+    match picture.format, layout:
+        case "PPM", (_, int(white)) if white > 0xFF:  # which Pillow rescales a pixel at a time
+            grey = _decode_16_bits(file)
+            if white == 0xFFFF:  # writers put this whatever the depth
+                return grey
+            return (np.minimum(grey, white).astype(np.uint32) * 256 // (white + 1)).astype(np.uint8)
+        case "PNG", "LA;16B" | "RGB;16B" | "RGBA;16B":  # of which Pillow keeps only the high bytes
+            return _decode_16_bits(file)
     return _grey_of(picture)
+
+
+def _decode_16_bits(file: io.BufferedReader) -> Grey:
+    file.seek(0)
+    grey = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_ANYDEPTH)
+    return np.asarray(grey, np.uint16)
 
 
 def _grey_of(picture: PIL.Image.Image) -> Grey:

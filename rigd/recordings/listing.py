@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from rigd.delimited import Row, sniff, split_rows
 from rigd.errors import RigdError
 from rigd.recordings.images import is_image
+from rigd.recordings.stamps import frame_order, has_counter, spread
 from rigd.times import SECOND_US, parse_time, time_in_name
 
 log = logging.getLogger(__name__)
@@ -56,23 +57,11 @@ def list_frames(folder: Path, fps: float, timezone: tzinfo) -> Listing:
             return Listing(names, None, {})
         log.warning("passing over %d image(s) with no time, such as %s", len(untimed), untimed[0])
     if listed_us:  # its order stands even where the clock was set back
-        return Listing(list(timed), _spread(np.array(list(timed.values())), fps), dropped)
-    names = sorted(timed, key=timed.__getitem__)
+        return Listing(list(timed), spread(np.array(list(timed.values())), fps), dropped)
+    names = sorted(timed, key=lambda name: frame_order(name, timed[name]))
     stamps_us = np.array([timed[name] for name in names])
-    if len(names) > 2 and np.median(np.diff(stamps_us)) in (1, 1000):  # a counter, not a fraction
-        stamps_us -= stamps_us % SECOND_US
-    return Listing(names, _spread(stamps_us, fps), {})
-
-
-def _spread(stamps_us: NDArray[np.int64], fps: float) -> NDArray[np.int64]:
-    """Space out the frames that share a stamp: its second, or the start of their recording."""
-    starts = np.flatnonzero(np.diff(stamps_us, prepend=stamps_us[0] - 1))
-    sharing = np.diff(starts, append=len(stamps_us))
-    room_us = np.diff(stamps_us[starts], append=np.inf)
-    period_us = np.minimum(SECOND_US / fps, np.where(room_us > 0, room_us, np.inf) / sharing)
-    places = np.arange(len(stamps_us)) - starts.repeat(sharing)
-    offsets_us = np.rint(places * period_us.repeat(sharing))
-    return stamps_us + np.asarray(offsets_us, np.int64)
+    stamps_us -= has_counter(stamps_us) * (stamps_us % SECOND_US)
+    return Listing(names, spread(stamps_us, fps), {})
 
 
 def _read_index(path: Path, timezone: tzinfo) -> tuple[dict[str, int], dict[str, int]]:

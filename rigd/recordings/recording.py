@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, tzinfo
@@ -14,12 +15,14 @@ from rigd.errors import RigdError
 from rigd.recordings.bit_depth import Grey, bit_depth_of, to_8_bits
 from rigd.recordings.images import TIFF_SUFFIXES, ImageError
 from rigd.recordings.listing import Listing, as_utf8, list_frames
-from rigd.recordings.sources import VIDEO_SUFFIXES, ImageFiles, Source, Video
+from rigd.recordings.parts import part_named, parts_beside
+from rigd.recordings.sources import ImageFiles, Source
 from rigd.recordings.tiff import TiffPages
+from rigd.recordings.video import VIDEO_SUFFIXES, Video, stated_length_s
 from rigd.records import Frame, UnreadableFrame
 from rigd.times import SECOND_US, time_in_name
 
-DEPTH_SAMPLE_FRAMES = 16
+SAMPLE_FRAMES = 16
 FINGERPRINT_BLOCKS, FINGERPRINT_BLOCK_BYTES = 256, 1 << 18
 
 
@@ -27,8 +30,8 @@ class Recording:
     """Gives each frame, with its time, by position. One camera at a time may play it.
 
     Without times of its own it starts at `start_us`, else at the time in the name of its one
-    file, else when its first file was last written. Its rate is `fps`, else a video's own, else
-    `usual_fps`.
+    file, after any earlier parts, else when its first file was last written. Its rate is `fps`,
+    else a video's own, else `usual_fps`.
     """
 
     def __init__(
@@ -54,11 +57,17 @@ class Recording:
     def time_us(self, index: int) -> int:
         if self._listing.times_us is not None:
             return int(self._listing.times_us[index])
-        return self._start_us + round(index * SECOND_US / self.fps)
+        return self._start_us + round(float(self._source.places[index]) * SECOND_US / self.fps)
+
+    @property
+    def duration_us(self) -> int:
+        """From the first frame to the last."""
+        return self.time_us(self.frame_count - 1) - self.time_us(0)
 
     def frame(self, index: int) -> Frame | UnreadableFrame:
         name = self._listing.names[index] if self._folder == self.path else None
-        dropped = self._listing.dropped_before.get(name or "", 0)
+        step = self._source.places[index] - self._source.places[max(index - 1, 0)]
+        dropped = self._listing.dropped_before.get(name or "", max(round(step) - 1, 0))
         file = name and as_utf8(name)
         try:
             grey = self._source.read(index)
@@ -90,14 +99,50 @@ class Recording:
                 digest.update(file.read(FINGERPRINT_BLOCK_BYTES))
         return digest.hexdigest()
 
+    def sample(self) -> dict[str, int]:
+        """Checksums of a few frames by name or number, by which `holds` knows them again."""
+        if self._folder == self.path:
+            indices = _evenly_spaced(self.frame_count, SAMPLE_FRAMES)
+        else:  # a video can only be read from its start
+            indices = list(range(min(self.frame_count, SAMPLE_FRAMES)))
+        checksums = {self._label(index): self._checksum(index) for index in indices}
+        return {label: checksum for label, checksum in checksums.items() if checksum is not None}
+
+    def holds(self, sample: dict[str, int]) -> bool:
+        """Whether this has all the frames of another's sample, of which one may have been torn."""
+        indices = {self._label(index): index for index in range(self.frame_count)}
+        if not sample or not sample.keys() <= indices.keys():
+            return False
+        changed = sum(self._checksum(indices[label]) != sample[label] for label in sample)
+        return changed <= (len(sample) > 2)
+
+    def _label(self, index: int) -> str:
+        return self._listing.names[index] if self._folder == self.path else str(index)
+
+    def _checksum(self, index: int) -> int | None:
+        with suppress(ImageError):
+            return zlib.crc32(self._source.read(index).tobytes())
+        return None
+
     def _default_start_us(self, timezone: tzinfo) -> int:
+        if self._folder != self.path and (parts := parts_beside(self.path)):
+            own = part_named(self.path)
+            assert own is not None
+            periods = sum(self._periods_in(parts[n]) for n in parts if n < own.number)
+            return (time_in_name(own.whole, timezone) or 0) + round(periods * SECOND_US / self.fps)
         if self._folder != self.path and (stamp_us := time_in_name(self.path.name, timezone)):
             return stamp_us
         return (self._folder / self._listing.names[0]).lstat().st_mtime_ns // 1000
 
+    def _periods_in(self, part: Path) -> float:
+        """The length of another part of this recording, in frames and dropped frames."""
+        if part.suffix.lower() in TIFF_SUFFIXES:
+            return TiffPages(part).count
+        return stated_length_s(part) * (self._source.fps or self.fps)
+
     def _sample_16_bit_frames(self) -> Iterator[Grey]:
         """The same frames whichever was asked for, so that a resumed replay is scaled alike."""
-        for index in _evenly_spaced(self.frame_count, DEPTH_SAMPLE_FRAMES):
+        for index in _evenly_spaced(self.frame_count, SAMPLE_FRAMES):
             with suppress(ImageError):
                 if (grey := self._source.read(index)).dtype != np.uint8:
                     yield grey

@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 from tifffile import TiffFile
 
 from rigd.recordings.bit_depth import Grey
@@ -32,6 +33,7 @@ class TiffPages:
             self.count = len(tiff.pages) + is_cut
             if (tiff.imagej_metadata or {}).get("images", 1) > self.count == 1:
                 raise ImageError(f"{path} is ImageJ's own kind of stack: save an image sequence")
+        self.places = np.arange(self.count, dtype=float)
 
     def read(self, index: int) -> Grey:
         name = f"page {index + 1} of {self._path}"

@@ -1,15 +1,20 @@
-"""When the camera was looking. Where runs overlap, the one that was stored first counts."""
+"""When the camera was looking. Where runs overlap, the fuller one counts."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, func, select
 
-from rigd.records import Integers, Records
+from rigd.records import Integers, Records, Trouble
+from rigd.store import tables
 from rigd.store.arrays import fetch
 from rigd.store.exclusions import Exclusion, are_excluded, read_exclusions
 from rigd.store.tables import minutes
 from rigd.times import ALL_TIME, MINUTE_US, Span
 from rigd.weather.evidence import COVERAGE
+
+_SUPERSEDED = select(tables.runs.c.id).filter_by(superseded=1)
 
 
 def run_minutes(connection: Connection, span: Span) -> Records:
@@ -22,7 +27,7 @@ def run_minutes(connection: Connection, span: Span) -> Records:
         minute.troubles,
         (minute.clear_share_sum / minute.frames).label("clear_share"),
         minute.run_id,
-    ).where(minute.frames > 0)
+    ).where(minute.frames > 0, minute.run_id.not_in(_SUPERSEDED))
     query = query.where(minute.time_us >= whole.since_us, minute.time_us < whole.until_us)
     return fetch(connection, query.order_by(minute.time_us, minute.run_id))
 
@@ -42,7 +47,8 @@ def coverage_of(runs: Records, span: Span, excluded: list[Exclusion]) -> Records
         is_whole &= (coverage["last_us"] < one.since_us) | (one.until_us <= coverage["first_us"])
     for row in np.flatnonzero((shared_by > 1) | (~is_whole & (coverage["frames"] > 0))):
         coverage[row] = merge(runs[starts[row] : starts[row] + shared_by[row]], span, excluded)
-    coverage["observed_us"] = np.minimum(coverage["observed_us"], MINUTE_US)
+    real_minutes = np.where(coverage["troubles"] & Trouble.DOUBTFUL_CLOCK, shared_by, 1)
+    coverage["observed_us"] = np.minimum(coverage["observed_us"], real_minutes * MINUTE_US)
     return coverage[coverage["frames"] > 0]
 
 
@@ -67,12 +73,30 @@ def merge(runs: Records, span: Span, excluded: list[Exclusion]) -> Records:
 
 
 def overlapped(runs: Records, run_ids: Integers, times_us: Integers) -> NDArray[np.bool_]:
-    """Which of these moments of one minute an earlier run already covers."""
+    """Which of these moments of one minute another run covers that is fuller, or else earlier.
+
+    Runs by a doubtful clock only seem to share a time, so they neither cover nor are covered.
+    """
+    ranked: list[np.void] = []
+    for run in runs[runs["troubles"] & Trouble.DOUBTFUL_CLOCK == 0]:
+        beaten = (rank for rank, other in enumerate(ranked) if _is_fuller(run, other))
+        ranked.insert(next(beaten, len(ranked)), run)
     covered = np.zeros(len(times_us), bool)
-    for run in runs[:-1]:
+    for rank, run in enumerate(ranked[:-1]):
         during = (times_us >= run["first_us"]) & (times_us <= run["last_us"])
-        covered |= during & (run_ids > run["run_id"])
+        covered |= during & np.isin(run_ids, [other["run_id"] for other in ranked[rank + 1 :]])
     return covered
+
+
+def _is_fuller(run: np.void, other: np.void) -> bool:
+    """Whether it has more frames, and not just because it goes on for longer at the same rate."""
+    rates = [(one["frames"] - 1) / max(one["last_us"] - one["first_us"], 1) for one in (run, other)]
+    return bool(run["frames"] > other["frames"]) and not math.isclose(*rates, rel_tol=0.002)
+
+
+def superseded_runs(connection: Connection) -> list[int]:
+    """The replays of recordings of which a fuller copy has been replayed since."""
+    return list(connection.scalars(_SUPERSEDED))
 
 
 def recorded_span(connection: Connection, span: Span = ALL_TIME) -> Span | None:
@@ -81,6 +105,7 @@ def recorded_span(connection: Connection, span: Span = ALL_TIME) -> Span | None:
     query = select(minute.first_us, minute.last_us).where(
         minute.time_us.between(whole.since_us, whole.until_us - 1),
         minute.frames > 0,
+        minute.run_id.not_in(_SUPERSEDED),
         minute.last_us >= span.since_us,
         minute.first_us < span.until_us,
     )

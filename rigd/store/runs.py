@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, select
 
 from rigd.store.database import Database
-from rigd.store.tables import calibrations, minutes, model_changes, runs, watched_files
+from rigd.store.tables import calibrations, minutes, model_changes, runs
 from rigd.times import MINUTE_US, Span
 
 # Of a sighting `p` in the run `u`.
@@ -27,6 +27,8 @@ class Run:
     fingerprint: str | None = None  # of a replayed recording
     next_frame: int = 0
     finished: bool = False
+    sample: str | None = None
+    superseded: bool = False
     id: int | None = None  # None until it is stored
 
 
@@ -84,9 +86,3 @@ def read_runs(connection: Connection, span: Span) -> list[dict[str, object]]:
 def read_model_changes(connection: Connection) -> list[dict[str, object]]:
     query = select(*model_changes.c["model", "first_particle_id", "last_particle_id"])
     return [dict(row) for row in connection.execute(query.order_by(model_changes.c.id)).mappings()]
-
-
-def is_file_done(database: Database, folder: str, name: str) -> bool:
-    query = select(watched_files.c.name).filter_by(folder=folder, name=name)
-    with database.read() as connection:
-        return connection.scalar(query) is not None

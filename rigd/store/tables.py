@@ -30,6 +30,8 @@ class _Runs(TypedColumns):
     started_us: Column[int]
     next_frame: Column[int] = Column(server_default=_ZERO)
     finished: Column[int] = Column(server_default=_ZERO)
+    sample: Column[str | None]  # JSON: checksums of a few frames, where their time is a guess
+    superseded: Column[int] = Column(server_default=_ZERO)  # by a fuller copy of its recording
 
 
 class _Minutes(TypedColumns):
@@ -120,6 +122,8 @@ class _Calibrations(TypedColumns):
     pixel_mm: Column[float]
     depth_mm: Column[float]
     finished: Column[int] = Column(server_default=_ZERO)
+    sample: Column[str | None]  # JSON: checksums of a few frames, where their time is a guess
+    superseded: Column[int] = Column(server_default=_ZERO)  # by a fuller copy of its recording
 
 
 class _RejectedRows(TypedColumns):

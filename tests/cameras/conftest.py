@@ -12,8 +12,8 @@ from tests.cameras import devices
 def connect():
     with ExitStack() as stack:
 
-        def connect(settings, is_done=lambda name: False, **changes):
-            camera = open_camera(CameraSettings(**settings | changes), is_done)
+        def connect(settings, stored=(), **changes):
+            camera = open_camera(CameraSettings(**settings | changes), stored)
             stack.callback(camera.close)
             return camera
 

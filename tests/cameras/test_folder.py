@@ -9,13 +9,21 @@ import pytest
 from rigd.cameras import folder as watched
 from rigd.cameras import folder_events, folder_files
 from rigd.cameras.protocol import CameraError
-from rigd.times import parse_time
+from rigd.recordings.recording import Recording
+from rigd.settings import Settings
+from rigd.store.batch import Batch
+from rigd.store.database import Database
+from rigd.store.runs import Run
+from rigd.store.watched import StoredFiles
+from rigd.store.writer import Writer
+from rigd.times import parse_time, zone
 
 
 @pytest.fixture(autouse=True)
 def short_rests(monkeypatch):
     monkeypatch.setattr(watched, "CLOSED_REST_S", 0.1)
     monkeypatch.setattr(watched, "UNSEEN_REST_S", 0.1)
+    monkeypatch.setattr(watched, "STAMP_REST_S", 0.1)
 
 
 @pytest.fixture
@@ -26,7 +34,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def watch(folder, connect):
-    return lambda done=(): connect({"kind": "folder", "path": folder}, lambda name: name in done)
+    return lambda done=(), **changes: connect({"kind": "folder", "path": folder}, done, **changes)
 
 
 @pytest.fixture
@@ -142,6 +150,55 @@ def test_touching_a_stamped_file_makes_no_new_frame(folder, watch, png, grab):
     os.utime(file, (5, 5))
     assert_quiet(camera)
     assert_quiet(watch(done={frame.file}))
+
+
+@pytest.mark.parametrize("stored", [0, 5, 8])
+@pytest.mark.parametrize(
+    ("pattern", "per_second"),
+    [
+        ("20270117_04452{second}_{place}.png", 8),
+        ("20270117_04452{second}_{place:03}.png", 12),  # faster than the settings say
+        ("20270117_04452{second}_{number:06}.png", 8),
+        ("{number:05}_20270117T04452{second}.png", 8),
+        ("fc_2027-01-17-044520-{number:04}.png", 10),
+        ("20270117_044520_{late}.png", 10),  # from 99 to 100
+        ("20270117_04452{second}_{milliseconds:03}.png", 8),
+    ],
+)
+def test_frames_are_timed_as_a_replay_times_them(
+    folder, watch, png, grab, pattern, per_second, stored
+):
+    for number in range(24):
+        second, place = divmod(number, per_second)
+        fields = {"late": 90 + number, "milliseconds": 1000 * place // per_second}
+        name = pattern.format(number=number, second=second, place=place, **fields)
+        (folder / name).write_bytes(png(number))
+    recording = Recording(folder, 10, timezone=zone("+09:00"))
+    expected = [recording.frame(index) for index in range(24)]
+    done = {f"{frame.file}/{len(png(n))}" for n, frame in enumerate(expected[:stored])}
+    frames = grab(watch(done, fps=10, timezone="+09:00"), 24 - stored)
+    assert [frame.time_us for frame in frames] == [frame.time_us for frame in expected[stored:]]
+    assert expected[0].time_us == parse_time("2027-01-17T04:45:20+09:00")
+    assert 83_000 <= np.diff([frame.time_us for frame in expected]).min() <= 125_000
+
+
+def test_stored_files_cost_no_query_each(tmp_path, folder, watch, png, grab, numbers, monkeypatch):
+    names = [f"20270117T044524.{number:03}000.png" for number in range(0, 900, 3)]
+    for name in names:
+        (folder / name).write_bytes(b"")
+    database = Database(tmp_path / "a.db", create=True)
+    settings = Settings(camera={"kind": "folder", "path": folder})
+    writer = Writer(database, Run("folder", "{}", "", "", 0.1, 250, 0), settings)
+    writer.commit([Batch(files=[f"{name}/0" for name in names])])
+    stored, read, reads = StoredFiles(database, settings.camera.watched_folder), Database.read, []
+    monkeypatch.setattr(Database, "read", lambda self: reads.append(1) or read(self))
+    (folder / "20270117T044525.png").write_bytes(png(7))
+    frames = grab(watch(stored), 1)
+    assert numbers(frames) == [7]
+    assert len(reads) < 10
+    assert frames[0].file not in stored
+    writer.commit([Batch(files=[frames[0].file])])
+    assert frames[0].file in stored
 
 
 def test_a_backlog_beyond_every_bound_comes_once_and_in_order(

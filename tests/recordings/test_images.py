@@ -39,6 +39,18 @@ def test_12_bits_in_16_bit_colour(tmp_path, suffix):
     assert np.array_equal(read_image(file), FLAKE)
 
 
+@pytest.mark.parametrize("white", [1023, 4095, 16383])
+@pytest.mark.parametrize("form", ["P2", "P5", "P6"])
+def test_netpbm_is_scaled_by_the_white_that_it_states(tmp_path, form, white):
+    values = (DEEP * ((white + 1) // 256)).repeat(3 if form == "P6" else 1).astype(">u2")
+    data = " ".join(map(str, [*values, ""])).encode() if form == "P2" else values.tobytes()
+    (file := tmp_path / "a.pnm").write_bytes(f"{form} 80 60 {white}\n".encode() + data)
+    assert np.array_equal(read_image(file, bit_depth=12), FLAKE)
+    file.write_bytes(file.read_bytes()[:-99])
+    with pytest.raises(ImageError):
+        read_image(file)
+
+
 @pytest.mark.parametrize("depth", [12, 16])
 def test_an_empty_sky_tells_its_depth(depth):
     sky = np.random.default_rng(0).normal(12, 2, (60, 80)) * 2 ** (depth - 8)

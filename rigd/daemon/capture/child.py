@@ -10,7 +10,7 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Collection
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
@@ -37,8 +37,8 @@ class _Capture:
         failure: str | None = "the capture process was stopped"
         with ExitStack() as opened:
             try:
-                is_done = self._stored_files(opened)
-                camera = opened.enter_context(closing(open_camera(self._settings.camera, is_done)))
+                stored = self._stored_files(opened)
+                camera = opened.enter_context(closing(open_camera(self._settings.camera, stored)))
                 self._send(Opened(camera.description))
                 while not self._stopping:
                     self._send_next_frame(camera)
@@ -53,15 +53,15 @@ class _Capture:
     def _stop(self, *_: object) -> None:
         self._stopping = True
 
-    def _stored_files(self, opened: ExitStack) -> Callable[[str], bool]:
-        """A function that tells whether a `Frame.file` is in the database already."""
+    def _stored_files(self, opened: ExitStack) -> Collection[str]:
+        """Each `Frame.file` that is in the database already."""
         if (folder := self._settings.camera.watched_folder) is None:
-            return lambda name: False
+            return ()
         from rigd.store.database import Database
-        from rigd.store.runs import is_file_done
+        from rigd.store.watched import StoredFiles
 
         database = opened.enter_context(Database(self._settings.store.path).held_open())
-        return lambda name: is_file_done(database, folder, name)
+        return StoredFiles(database, folder)
 
     def _send_next_frame(self, camera: Camera) -> None:
         frame = camera.read(READ_TIMEOUT_S)

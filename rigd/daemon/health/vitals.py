@@ -24,7 +24,7 @@ class Vitals:
         self._camera, self._pipeline, self._writer, self._store = camera, pipeline, writer, store
         self._history: deque[tuple[float, Totals]] = deque()
 
-    def take(self, model_refusal: str | None) -> Health:
+    def take(self, *other_warnings: str | None) -> Health:
         camera, pipeline, writer = self._camera, self._pipeline, self._writer
         now_s = time.monotonic()
         self._history.append((now_s, replace(pipeline.account.totals)))
@@ -41,7 +41,7 @@ class Vitals:
             *writer.warnings,
             "no new file has come: check the camera's software" if camera.is_starved else None,
             None if blind else pipeline.view.trouble,
-            model_refusal,
+            *other_warnings,
             *self._losses(),
         ]
         return Health(
