@@ -1,7 +1,7 @@
 """The command that renders test material."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -36,7 +36,18 @@ def simulate(
     height: Annotated[int, Option(min=64, max=8192, help="Of a frame, in pixels.")] = 960,
     fps: Annotated[float, Option(min=0.01, max=10_000, help="Frames a second.")] = 30,
     particles: Annotated[float, Option(min=0, max=1000, help="Mean number in a frame.")] = 10,
-    graupel_share: Annotated[float, Option(min=0, max=1, help="Of those in the air.")] = 0.3,
+    graupel_share: Annotated[float, Option(min=0, max=1, help="Of the snow in the air.")] = 0.3,
+    rain_share: Annotated[float, Option(min=0, max=1, help="Of all in the air.")] = 0,
+    drops: Annotated[
+        Literal["glare", "disc"], Option(help="How rain shows: under lamps, or in diffuse light.")
+    ] = "glare",
+    blowing: Annotated[
+        float, Option(min=0, max=1000, help="Mean number of grains of blowing snow, besides.")
+    ] = 0,
+    mass_factor: Annotated[
+        float, Option(min=0.1, max=10, help="Snow weighs this many times its law's mass.")
+    ] = 1,
+    altitude: Annotated[float, Option(min=-500, max=9000, help="In m, for the air's density.")] = 0,
     wind: Annotated[float, Option(min=-50, max=50, help="To the right, in m/s.")] = 0,
     gain: Annotated[float, Option(min=0, max=100, help="0.3 is dim; 2 saturates.")] = 1,
     noise: Annotated[float, Option(min=0, max=100, help="Sigma, in grey levels.")] = 2,
@@ -45,11 +56,12 @@ def simulate(
     ] = "2027-01-15T08:00:00Z",
 ) -> None:
     """Render a recording, or labelled crops, with truth."""
+    from rigd.classes import SNOW_LABELS
     from rigd.records import CROP_MARGIN_PX
     from rigd.simulation.campaign import render_campaign, write_series
     from rigd.simulation.folders import write_crops, write_recording
     from rigd.simulation.specimens import specimens
-    from rigd.simulation.storm import Storm, render
+    from rigd.simulation.storm import DROP_LOOKS, Storm, render
     from rigd.times import parse_time
 
     if crops and hours:
@@ -58,7 +70,7 @@ def simulate(
         write_crops(folder, progress(specimens(crops, seed, CROP_MARGIN_PX), "Rendering", crops))
         note(f"Wrote {crops} crops to {folder}.")
         return
-    if particles > (most := width * height // PIXELS_PER_PARTICLE):
+    if particles + blowing > (most := width * height // PIXELS_PER_PARTICLE):
         raise RigdError(f"a {width}×{height} frame holds {most} particles at most: give fewer")
     storm = Storm(
         seed,
@@ -68,6 +80,11 @@ def simulate(
         start_us=parse_time(start),
         particles_per_frame=particles,
         graupel_share=graupel_share,
+        rain_share=rain_share,
+        blowing_per_frame=blowing,
+        mass_factors=dict.fromkeys(SNOW_LABELS, mass_factor),
+        drop_look=DROP_LOOKS[drops],
+        altitude_m=altitude,
         wind_m_s=wind,
         gain=gain,
         noise=noise,

@@ -50,6 +50,16 @@ def photograph(body: Body, x: float, y: float, pixel_mm: float, light: Light) ->
     return Picture(left, top, smeared(_blurred(grey, light.blur_px), light.smear_px), coverage)
 
 
+def outline_size(picture: Picture) -> tuple[int, float]:
+    """How many pixels are at least half covered, and the maximum dimension across them."""
+    covered = (picture.coverage >= 0.5).view(np.uint8)
+    if not covered.any():
+        return 0, 0.0
+    hull = cv2.convexHull(cv2.findNonZero(covered)).reshape(-1, 2)
+    across_px = math.sqrt(((hull[:, None] - hull) ** 2).sum(axis=2).max()) + 0.5
+    return cv2.countNonZero(covered), across_px
+
+
 def smeared(grey: Plane, smear_px: float) -> Plane:
     """Drawn out evenly along its fall, as the shutter does."""
     half = math.ceil(smear_px / 2)

@@ -26,6 +26,15 @@ def test_a_recording_holds_the_storm_and_its_truth(rigd, tmp_path):
     assert written == [(t.label, t.pixel_count) for _, truths in expected for t in truths]
 
 
+def test_the_options_set_the_weather(rigd, tmp_path):
+    options = "--frames 2 --width 320 --height 200 --graupel-share 1 --rain-share 0.5 --drops disc"
+    rigd("simulate", tmp_path, *options.split(), "--blowing", 5, "--mass-factor", 0.3)
+    rows = rows_of(tmp_path / "truth.csv")
+    assert {row["label"] for row in rows} == {"graupel", "raindrop", "blowing"}
+    for row in (row for row in rows if row["label"] == "graupel"):
+        assert float(row["mass_mg"]) < 0.7 * 0.078 * float(row["max_dimension_mm"]) ** 2.8
+
+
 def test_crops_go_in_class_folders(rigd, tmp_path):
     rigd("simulate", tmp_path / "new" / "crops", "--crops", 6)
     folders = (tmp_path / "new" / "crops").iterdir()

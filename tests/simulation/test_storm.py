@@ -6,10 +6,12 @@ import pytest
 
 from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.records import Box
-from rigd.simulation.storm import Sizes, Storm, render
+from rigd.simulation.kinds import KINDS, RAINDROP
+from rigd.simulation.storm import DROP_LOOKS, Sizes, Storm, render
+from rigd.weather.drag import air_at, area_ratio, mass_from_speed_mg
 
 SMALL = Storm(width=320, height=240, particles_per_frame=2)
-PELLETS = replace(SMALL, graupel_share=1, graupel_sizes=Sizes(2, 2), snowflake_sizes=Sizes(2, 2))
+PELLETS = replace(SMALL, graupel_share=1, sizes=dict.fromkeys(KINDS, Sizes(2, 2)))
 
 
 def truths_of(storm, frames):
@@ -50,19 +52,59 @@ def test_sizes_follow_their_distribution():
 
 
 @pytest.mark.parametrize(("label", "speed_m_s"), [(GRAUPEL, 2.054), (SNOWFLAKE, 0.9526)])
-def test_particles_move_at_their_true_speed_which_follows_the_law(label, speed_m_s):
+def test_particles_move_at_their_true_speed_which_is_near_the_law(label, speed_m_s):
     storm = replace(PELLETS, graupel_share=label == GRAUPEL, fps=300, wind_m_s=0.5)
     whole = [
         truth for truth in truths_of(replace(storm, particles_per_frame=12), 50) if not truth.cut
     ]
     assert {truth.label for truth in whole} == {label}
-    assert np.median([t.fall_speed_m_s for t in whole]) == pytest.approx(speed_m_s, rel=0.06)
+    assert np.median([t.fall_speed_m_s for t in whole]) == pytest.approx(speed_m_s, rel=0.3)
     steps = [
         ((b.x - a.x) * 0.03, (b.y - a.y) * 0.03 / a.fall_speed_m_s)
         for a, b in itertools.pairwise(sorted(whole, key=lambda t: (t.particle, t.frame)))
         if a.particle == b.particle
     ]
     assert np.mean(steps, axis=0) == pytest.approx((0.5, 1), rel=0.04)
+
+
+@pytest.mark.parametrize(("factor", "altitude_m"), [(1 / 3, 0), (3, 2500)])
+def test_snow_falls_as_its_true_mass_does(factor, altitude_m):
+    storm = replace(PELLETS, particles_per_frame=30, fps=1, altitude_m=altitude_m)
+    truths = truths_of(replace(storm, mass_factors={GRAUPEL: factor}), 6)
+    size_mm, pixels, speed_m_s, mass_mg = np.transpose(
+        [(t.max_dimension_mm, t.pixel_count, t.fall_speed_m_s, t.mass_mg) for t in truths]
+    )
+    shape = size_mm, area_ratio(pixels / 100, size_mm), air_at(altitude_m)
+    assert mass_from_speed_mg(speed_m_s, *shape).mean() == pytest.approx(mass_mg.mean(), rel=0.04)
+    assert mass_mg.mean() == pytest.approx(factor * np.mean(0.078 * size_mm**2.8), rel=0.08)
+
+
+def test_the_sightings_rates_add_up_to_the_storms():
+    sizes = {GRAUPEL: Sizes(1.9, 2.7, 1), RAINDROP: Sizes(1, 1.5, 0.5)}
+    storm = replace(PELLETS, particles_per_frame=40, rain_share=0.3, sizes=sizes, fps=1)
+    rate_mm_h = sum(truth.rate_mm_h for truth in truths_of(storm, 30)) / 30
+    assert rate_mm_h == pytest.approx(storm.rate_mm_h(), rel=0.1)
+
+
+@pytest.mark.parametrize(("look", "middle_is_lit"), [("disc", True), ("glare", False)])
+def test_rain_falls_fast_as_discs_or_glare_points(look, middle_is_lit):
+    storm = replace(PELLETS, rain_share=1, particles_per_frame=1, drop_look=DROP_LOOKS[look])
+    alone = [(f.pixels, t[0]) for f, t in render(storm, 30) if len(t) == 1 and not t[0].cut]
+    assert len(alone) > 3
+    for pixels, drop in alone:
+        assert (drop.label, drop.fall_speed_m_s) == (RAINDROP, pytest.approx(6.55, abs=0.01))
+        assert drop.mass_mg == pytest.approx(4.19, abs=0.01)
+        assert pixels.max() > 120
+        assert (pixels[drop.y + drop.height // 2, drop.x + drop.width // 2] > 60) == middle_is_lit
+
+
+def test_blowing_snow_is_tiny_and_brings_no_water():
+    storm = replace(SMALL, particles_per_frame=0, blowing_per_frame=20, wind_m_s=4)
+    grains = truths_of(storm, 5)
+    assert {(grain.label, grain.rate_mm_h) for grain in grains} == {("blowing", 0)}
+    assert np.median([grain.max_dimension_mm for grain in grains]) < 0.8
+    assert 0.3 < np.mean([grain.fall_speed_m_s < 0 for grain in grains]) < 0.7
+    assert storm.rate_mm_h() == 0
 
 
 def test_the_truth_describes_the_pixels():

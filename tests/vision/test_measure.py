@@ -31,8 +31,8 @@ def test_saturated_discs_have_their_size_at_the_median(level):
 
 @pytest.mark.parametrize("gain", [0.25, 1, 2.5])
 def test_rendered_snow_has_its_size_from_dim_to_saturated(gain):
-    sizes = {"snowflake_sizes": Sizes(1, 10), "graupel_sizes": Sizes(1, 5, 1)}
-    pairs, _ = sightings_with_truth(Storm(seed=11, gain=gain, **sizes), 24)
+    sizes = {"snowflake": Sizes(1, 10), "graupel": Sizes(1, 5, 1)}
+    pairs, _ = sightings_with_truth(Storm(seed=11, gain=gain, sizes=sizes), 60)
     assert abs(size_error(pairs)) < 0.05
 
 
@@ -56,7 +56,7 @@ def test_a_neighbour_in_the_margin_changes_nothing(gap, level, own):
     left, right = sorted(
         particles_of(light + level * disc(135 + gap, 100, 20)), key=lambda p: p.box
     )
-    assert left[:-1] == alone[:-1]
+    assert left._replace(cutout=None) == alone._replace(cutout=None)
     assert np.array_equal(left.cutout, alone.cutout)
     assert right.box.x > 115
 
