@@ -3,9 +3,11 @@
 import logging
 import os
 import sys
-from typing import Annotated, NoReturn
+from collections import Counter
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from rigd import __version__
 from rigd.cli import (
@@ -23,7 +25,24 @@ from rigd.cli import (
 )
 from rigd.errors import RigdError
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Refuse a repeated option that takes one value, of which Typer would keep the last."""
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            own = command.context_class(command, parent=ctx, info_name=name)
+            *_, given = command.make_parser(own).parse_args(list(rest))
+            for option, times in Counter(given).items():
+                if times > 1 and not option.multiple:
+                    flags = " or ".join([*option.opts, *option.secondary_opts])
+                    ctx.fail(f"{flags} is given {times} times, and `rigd {name}` takes one.")
+        return name, command, rest
+
+
+app = typer.Typer(
+    cls=_Commands, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 for module in (
     demo,
     acquire,

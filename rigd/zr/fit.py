@@ -1,70 +1,62 @@
-"""Z = B R^β from paired radar and gauge averages: Z in mm⁶ m⁻³, R in mm/h of water."""
+"""A Z–R relation with its 95% intervals, from averages over windows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from enum import StrEnum
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtr
 
 from rigd.errors import RigdError
-from rigd.records import Floats, Integers
+from rigd.records import Floats
+from rigd.zr import slope
+from rigd.zr.bootstrap import blockings, half_width, resampled_sums
+from rigd.zr.relation import Pairs, Relation
+from rigd.zr.slope import Moments, Scatter, correlation, follows
 
 MIN_POINTS = 10
 MIN_POINTS_FIXED_BETA = 5
 MIN_RATE_RATIO = 3  # of the 95th to the 5th percentile of R
-MIN_CORRELATION = 0.5
-MIN_BLOCKS = 4
-RESAMPLES = 2000
+MIN_CORRELATION = 0.5  # of the radar with R
+MIN_CAMERA_CORRELATION = 0.3  # any weaker, and a small shared error would sway β
+LASTING_CAMERA_ERROR_DB = 1  # what an interval allows for, where no gauge can show it
+THRESHOLD_MARGIN = 2  # standard deviations above the threshold at which a window counts half
 MAX_DECADES = 10  # an interval of B that is wider says no more
+BOUNDS_SLACK = 0.15
+BAND_POINTS = 25
+
+Estimator = Callable[[Moments], Floats]
 
 
 class TooLittleData(RigdError):
     """These pairs do not determine a relation."""
 
 
-class Relation(NamedTuple):
-    """Z = b R^beta.
+class Basis(StrEnum):
+    """What settled β."""
 
-    >>> Relation(110, 2).rate_mm_h(np.array([440.0]))
-    array([2.])
-    """
-
-    b: float
-    beta: float
-
-    def reflectivity(self, rate_mm_h: Floats) -> Floats:
-        return self.b * rate_mm_h**self.beta
-
-    def rate_mm_h(self, z: Floats) -> Floats:
-        return (z / self.b) ** (1 / self.beta)
-
-
-PUBLISHED = {
-    "Fujiyoshi et al. 1990": Relation(427, 1.09),
-    "Wolfe and Snider 2012": Relation(110, 2),
-}
-
-
-@dataclass(frozen=True)
-class Pairs:
-    """Positive averages over windows of one length, in order of time."""
-
-    z: Floats
-    rate_mm_h: Floats
-    event: Integers
-
-    def __len__(self) -> int:
-        return len(self.z)
-
-    def where(self, chosen: NDArray[np.bool_]) -> Self:
-        return type(self)(self.z[chosen], self.rate_mm_h[chosen], self.event[chosen])
+    CAMERA = "camera"  # as the third instrument
+    SAMPLING = "sampling"  # the known noise of the camera's own rate
+    ASSUMED = "assumed"  # nothing could, so Z and R are taken to scatter alike
+    GIVEN = "given"  # the user's error ratio
+    FIXED = "fixed"  # the user's β
 
 
 @dataclass(frozen=True)
 class Method:
     beta: float | None = None  # fixed; None fits it
-    error_ratio: float = 1.0  # scatter of log Z over scatter of log R
+    error_ratio: float | None = None  # scatter of log Z over that of log R; None finds it
+    min_rate_mm_h: float | None = None  # the threshold that the pairs' R had to reach
+
+
+class Band(NamedTuple):
+    """The 95% interval of a relation's Z, at rates that span the fitted ones."""
+
+    rate_mm_h: Floats
+    low_z: Floats
+    high_z: Floats
 
 
 @dataclass(frozen=True)
@@ -74,46 +66,54 @@ class Fit:
     relation: Relation
     b_interval: tuple[float, float]
     beta_interval: tuple[float, float]
+    band: Band
     blocks: int
-
-
-def matching_total(pairs: Pairs, beta: float) -> Relation:
-    """The relation of exponent `beta` that gives the gauge's total: B = [Σ Z^(1/β) / Σ R]^β."""
-    return Relation(float((np.sum(pairs.z ** (1 / beta)) / np.sum(pairs.rate_mm_h)) ** beta), beta)
+    basis: Basis
+    scatter: Scatter
+    doubt: str | None  # why the relation may mean nothing
 
 
 def estimate(pairs: Pairs, method: Method) -> Relation:
-    """Total least squares of log Z on log R, or the B that goes with a fixed β."""
+    """The relation alone, without the cost of its intervals."""
     _require_enough(pairs, method)
     if method.beta is not None:
-        return matching_total(pairs, method.beta)
-    log_b, angle = _major_axis(_moments(pairs, method).sum(axis=0), method)
-    return Relation(float(10**log_b), float(method.error_ratio * np.tan(angle)))
+        return pairs.matching_total(method.beta)
+    basis, estimator = _choose_estimator(pairs, method)
+    moments = Moments.from_sums(_weighted_terms(pairs, method, basis).sum(axis=0))
+    # Beyond either bound, one of the instruments would need a negative variance.
+    beta = float(np.clip(estimator(moments), slope.flattest(moments), slope.steepest(moments)))
+    return Relation(float(10 ** (moments.y - beta * moments.x)), beta)
 
 
 def fit(pairs: Pairs, method: Method) -> Fit:
-    """The relation, with intervals from a bootstrap over whole events or blocks of time."""
+    """The relation, its intervals, and what was found or assumed about the scatter."""
     relation = estimate(pairs, method)
-    _, event, sizes = np.unique(pairs.event, return_inverse=True, return_counts=True)
-    many_events = _effective_count(sizes.astype(float)) >= MIN_BLOCKS
-    block = event if many_events else _stretches(len(pairs))
-    half_log_b, half_angle = _bootstrap(pairs, block, method)
-    if len(sizes) > 1 and not many_events:  # even a few events may show that B varies among them
-        half_log_b = max(half_log_b, _bootstrap(pairs, event, method)[0])
-    factor = 10 ** min(half_log_b, MAX_DECADES)
+    basis, estimator = _choose_estimator(pairs, method)
+    # B is the line's height at 1 mm/h, so one interval serves for it and for the band.
+    rates = np.r_[1, np.geomspace(pairs.rate_mm_h.min(), pairs.rate_mm_h.max(), BAND_POINTS)]
+    best = np.r_[relation.beta, relation.reflectivity(rates)]
+    line = np.log10(best)
+    if basis is Basis.FIXED:
+        half = np.r_[0, np.full(len(rates), _half_width_of_log_b(pairs, relation.beta))]
+        low, high, scatter = line - half, line + half, Scatter()
+    else:
+        terms = _weighted_terms(pairs, method, basis)
+        low, high = _limits(basis, estimator, partial(_interval, pairs, terms, np.log10(rates)))
+        if not np.log10(slope.FLATTEST) < low[0] <= high[0] < np.log10(slope.STEEPEST):
+            raise TooLittleData("too much scatter to bound beta; fix --beta")
+        scatter = slope.scatter(Moments.from_sums(terms.sum(axis=0)), relation.beta)
+    low = best / 10 ** np.clip(line - low, 0, MAX_DECADES)
+    high = best * 10 ** np.clip(high - line, 0, MAX_DECADES)
     return Fit(
         relation,
-        (relation.b / factor, relation.b * factor),
-        _beta_interval(relation.beta, half_angle, method),
-        int(block.max()) + 1,
+        b_interval=(float(low[1]), float(high[1])),
+        beta_interval=(float(low[0]), float(high[0])),
+        band=Band(rates[1:], low[2:], high[2:]),
+        blocks=int(blockings(pairs.event)[0].max()) + 1,
+        basis=basis,
+        scatter=scatter if basis is Basis.CAMERA else scatter._replace(camera_db=np.nan),
+        doubt=_doubt(pairs),
     )
-
-
-def correlation(pairs: Pairs) -> float:
-    """Of log Z with log R; NaN where either does not vary."""
-    if len(pairs) < 3 or min(np.ptp(np.log(pairs.z)), np.ptp(np.log(pairs.rate_mm_h))) < 1e-9:
-        return np.nan
-    return float(np.corrcoef(np.log(pairs.z), np.log(pairs.rate_mm_h))[0, 1])
 
 
 def _require_enough(pairs: Pairs, method: Method) -> None:
@@ -121,70 +121,104 @@ def _require_enough(pairs: Pairs, method: Method) -> None:
     if len(pairs) < needed:
         cure = "; fix --beta" if len(pairs) >= MIN_POINTS_FIXED_BETA else ""
         raise TooLittleData(f"too few windows: {len(pairs)} of the {needed} needed{cure}")
+    if _has_range(pairs) and np.ptp(np.log(pairs.z)) < 1e-6:
+        raise TooLittleData("Z stands still while R varies; check --radar-column")
     if method.beta is not None:
         return
-    low, high = np.percentile(pairs.rate_mm_h, [5, 95])
-    if high < MIN_RATE_RATIO * low:
+    if not _has_range(pairs):
+        low, high = np.percentile(pairs.rate_mm_h, [5, 95])
         raise TooLittleData(f"too narrow a range of R, {low:.2g} to {high:.2g} mm/h; fix --beta")
-    if not correlation(pairs) >= MIN_CORRELATION:
-        raise TooLittleData("Z hardly follows R; check the time zones and --lag, or fix --beta")
+    if not correlation(pairs.z, pairs.rate_mm_h) >= MIN_CORRELATION:
+        raise TooLittleData("Z hardly follows R; check the time zones and --lag")
 
 
-def _moments(pairs: Pairs, method: Method) -> Floats:
-    """A row a pair, whose sums determine the line. y is scaled to be as uncertain as x."""
-    x, y = np.log10(pairs.rate_mm_h), np.log10(pairs.z) / method.error_ratio
-    return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1)
+def _has_range(pairs: Pairs) -> bool:
+    low, high = np.percentile(pairs.rate_mm_h, [5, 95])
+    return bool(high >= MIN_RATE_RATIO * low)
 
 
-def _major_axis(sums: Floats, method: Method) -> tuple[Floats, Floats]:
-    """log B, and the angle of the line that is nearest to the points."""
-    _, x, y, xx, xy, yy = sums.T / sums.T[0]
-    angle = np.arctan2(2 * (xy - x * y), (xx - x * x) - (yy - y * y)) / 2
-    # A line that tips past the vertical is still close to a steep one.
-    angle = np.where(angle < -np.pi / 4, angle + np.pi, angle)
-    return method.error_ratio * (y - np.tan(angle) * x), angle
+def _doubt(pairs: Pairs) -> str | None:
+    if follows(pairs.z, pairs.rate_mm_h, MIN_CORRELATION):
+        return None
+    if _has_range(pairs):
+        return "Z does not follow R beyond chance, so B may mean nothing; check clocks and --lag"
+    return "Z does not follow R over this narrow range of rates, so B holds for these alone"
 
 
-def _beta_interval(beta: float, half_angle: float, method: Method) -> tuple[float, float]:
-    if method.beta is not None:
-        return beta, beta
-    angle = np.arctan(beta / method.error_ratio)
-    if not half_angle < angle < np.pi / 2 - half_angle:
-        raise TooLittleData("too much scatter to bound beta; fix --beta")
-    low, high = method.error_ratio * np.tan([angle - half_angle, angle + half_angle])
-    return min(float(low), beta), max(float(high), beta)
+def _choose_estimator(pairs: Pairs, method: Method) -> tuple[Basis, Estimator]:
+    if (beta := method.beta) is not None:
+        return Basis.FIXED, lambda moments: np.full_like(moments.x, beta)
+    if method.error_ratio is not None:
+        return Basis.GIVEN, partial(slope.by_error_ratio, ratio=method.error_ratio)
+    if follows(pairs.rate_mm_h, 10 ** slope.log_camera(pairs), MIN_CAMERA_CORRELATION):
+        return Basis.CAMERA, slope.by_camera
+    if pairs.rate_variance is not None and np.isfinite(pairs.rate_variance).mean() >= 0.5:
+        return Basis.SAMPLING, slope.by_sampling
+    return Basis.ASSUMED, partial(slope.by_error_ratio, ratio=1)
 
 
-def _stretches(points: int) -> Integers:
-    """Blocks of consecutive windows, two hours long where five-minute windows allow."""
-    return np.arange(points) * int(np.clip(points // 24, MIN_BLOCKS, 12)) // points
+def _weighted_terms(pairs: Pairs, method: Method, basis: Basis) -> Floats:
+    """The terms of the moments, with little weight on windows close to the threshold of R.
+
+    There, only those pass in which the gauge read high, and that would steepen β. The camera says
+    which windows are close, as it knows nothing of the gauge's errors.
+    """
+    terms = Moments.terms(pairs)
+    if basis is not Basis.CAMERA or method.min_rate_mm_h is None:
+        return terms
+    above, camera = np.log(pairs.rate_mm_h / method.min_rate_mm_h), slope.log_camera(pairs)
+    expected = np.polyval(np.polyfit(camera, above, 1), camera)
+    margin = expected / (np.std(above - expected) + 1e-9)
+    return np.asarray(terms * ndtr(2 * (margin - THRESHOLD_MARGIN))[:, None])
 
 
-def _bootstrap(pairs: Pairs, block: Integers, method: Method) -> tuple[float, float]:
-    """Half the 95% intervals of log B and of the line's angle."""
-    count = int(block.max()) + 1
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+def _limits(basis: Basis, estimator: Estimator, interval: Callable[[Estimator], Floats]) -> Floats:
+    """The low and high ends, [2, ...], that allow for all that the basis leaves unknown."""
 
-    def resampled_sums(terms: Floats) -> Floats:
-        return np.asarray(draws @ np.stack([np.bincount(block, t) for t in terms.T], axis=1))
+    def spanning(*estimators: Estimator) -> Floats:
+        lows, highs = np.stack([interval(one) for one in estimators], axis=1)
+        return np.array([lows.min(axis=0), highs.max(axis=0)])
 
-    if method.beta is not None:
-        z_root, rate = resampled_sums(np.c_[pairs.z ** (1 / method.beta), pairs.rate_mm_h]).T
-        return _half_width(method.beta * np.log10(z_root / rate), block, pairs.rate_mm_h), 0
-    log_b, angles = _major_axis(resampled_sums(_moments(pairs, method)), method)
+    if basis is Basis.GIVEN:
+        return interval(estimator)
+    possible = spanning(slope.flattest, slope.steepest)
+    if basis is Basis.ASSUMED:
+        return possible
+    if basis is Basis.SAMPLING:
+        lasting = (LASTING_CAMERA_ERROR_DB / 10) ** 2
+        found = spanning(estimator, partial(slope.by_sampling, further_variance=lasting))
+    else:
+        found = interval(estimator)
+    # Where radar and R agree closely, the bounds say more than a noisy camera can. They get some
+    # slack, since cutting one 95% interval by another would cover too seldom.
+    slack = np.diff(possible, axis=0)[0] * BOUNDS_SLACK
+    return np.clip(found, possible[0] - slack, possible[1] + slack)
+
+
+def _interval(pairs: Pairs, terms: Floats, log_rates: Floats, estimator: Estimator) -> Floats:
+    """[2, 1 + rate]: the low and high ends of log β, and then of log Z at each rate."""
+
+    def line(sums: Floats) -> Floats:
+        moments = Moments.from_sums(sums)
+        beta = estimator(moments)
+        heights = moments.y + beta * (log_rates[:, None] - moments.x)
+        return np.column_stack([np.log10(beta), heights.T])
+
     log_rate = np.log10(pairs.rate_mm_h)
-    weights = 1 + (log_rate - log_rate.mean()) ** 2 / log_rate.var()  # with leverage on the slope
-    return _half_width(log_b, block, weights), _half_width(angles, block, weights)
+    leverage = terms[:, 0] * (1 + (log_rate - log_rate.mean()) ** 2 / log_rate.var())
+    half, *by_few_events = (
+        half_width(line(resampled_sums(terms, block)), block, leverage)
+        for block in blockings(pairs.event)
+    )
+    for other in by_few_events:  # one alone may have too narrow a range to give a slope
+        half[1:] = np.maximum(half[1:], other[1:])
+    centre = line(terms.sum(axis=0, keepdims=True))[0]
+    return np.array([centre - half, centre + half])
 
 
-def _effective_count(weights: Floats) -> float:
-    """How many equal blocks would hold as much as these unequal ones."""
-    return float(weights.sum() ** 2 / np.sum(weights**2))
-
-
-def _half_width(resampled: Floats, block: Integers, weights: Floats) -> float:
-    """Half a 95% interval. Plain percentiles are too narrow on few blocks: widen to Student's t."""
-    blocks = max(_effective_count(np.bincount(block, weights).astype(float)), 3)
-    low, high = np.percentile(resampled, [2.5, 97.5])
-    error = (high - low) / (2 * ndtri(0.975)) * np.sqrt(blocks / (blocks - 1))
-    return float(error * stdtrit(blocks - 1, 0.975))
+def _half_width_of_log_b(pairs: Pairs, beta: float) -> float:
+    widths = []
+    for block in blockings(pairs.event):
+        z_root, rate = resampled_sums(np.c_[pairs.z ** (1 / beta), pairs.rate_mm_h], block).T
+        widths.append(half_width(beta * np.log10(z_root / rate), block, pairs.rate_mm_h))
+    return float(np.max(widths))

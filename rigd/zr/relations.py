@@ -1,31 +1,28 @@
-"""Z–R relations by type of snow, from the camera's database and the user's radar and gauge."""
+"""A relation for each type of snow, as rows of a table and in words."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from rigd.classes import LABELS
-from rigd.errors import RigdError
-from rigd.instruments.readings import HOUR_US, Readings
-from rigd.products.events import read_events
-from rigd.products.series import read_series
+from rigd.instruments.readings import HOUR_US
 from rigd.records import Floats
-from rigd.settings import Settings
-from rigd.store.database import Database
 from rigd.times import Span, format_time
-from rigd.weather.events import EventRule
-from rigd.weather.precipitation import MIXED
-from rigd.zr.fit import Fit, Method, TooLittleData, correlation, fit
+from rigd.zr.agreement import Agreement, agreement
+from rigd.zr.fit import Basis, Fit, Method, TooLittleData, fit
+from rigd.zr.relation import Relation
 from rigd.zr.skill import error_of_totals, held_out_rates
-from rigd.zr.windows import Pairing, Windows, join
+from rigd.zr.slope import correlation
+from rigd.zr.windows import ALL, ROW_LABELS, Windows
 
-ALL = "all"
-ROW_LABELS = (*LABELS, MIXED, ALL)
 COLUMNS = (
     *("label", "B", "beta", "beta_low", "beta_high", "n", "B_low", "B_high", "blocks"),
     *("correlation", "gauge_mm", "error_single", "error_split", "note"),
+)
+# These stay out of the table for people, who get them in words.
+FURTHER_COLUMNS = (
+    *("reference", "beta_from", "radar_scatter_db", "gauge_scatter_db", "camera_scatter_db"),
+    *("radar_mm", *Agreement._fields),
 )
 
 Row = dict[str, object]
@@ -33,9 +30,10 @@ Row = dict[str, object]
 
 @dataclass(frozen=True)
 class Relations:
-    """What some windows give: a fit for each class, or the reason that there is none."""
+    """What the used windows give: a fit for each class, or the reason that there is none."""
 
     windows: Windows
+    method: Method
     fits: dict[str, Fit | str]
     single_mm_h: Floats  # each window's R by one relation, fitted without it
     split_mm_h: Floats  # and by its class's relation
@@ -44,34 +42,47 @@ class Relations:
     def fitted(self) -> dict[str, Fit]:
         return {label: found for label, found in self.fits.items() if isinstance(found, Fit)}
 
+    @property
+    def by_label(self) -> dict[str, Relation]:
+        return {label: found.relation for label, found in self.fitted.items()}
+
     def errors(self, label: str = ALL) -> tuple[float, float]:
         """Of held-out hourly totals: by one relation, and by one for each class."""
         chosen = (self.windows.labels == label) | (label == ALL)
-        measured, hour = self.windows.pairs.rate_mm_h[chosen], self.windows.hour[chosen]
+        measured, hour = self.windows.rate_mm_h[chosen], self.windows.start_us[chosen] // HOUR_US
         return (
             error_of_totals(self.single_mm_h[chosen], measured, hour),
             error_of_totals(self.split_mm_h[chosen], measured, hour),
         )
 
-    def verdict(self) -> str:
-        single, split = self.errors()
-        if math.isnan(single):
-            return "there is too little data to test on held-out hours whether splitting helps"
-        return (
-            f"held-out hourly totals are off by {single:.1%} with one relation,"
-            f" and by {split:.1%} with one for each type"
-        )
-
     def rows(self) -> list[Row]:
-        return [dict.fromkeys(COLUMNS) | self._row(label) for label in ROW_LABELS]
+        return [dict.fromkeys(COLUMNS + FURTHER_COLUMNS) | self._row(label) for label in ROW_LABELS]
+
+    def notes(self) -> list[str]:
+        """What was found or assumed about the scatter, and whether splitting by class helps."""
+        labels_by_note: dict[str, list[str]] = {}
+        for label, found in self.fitted.items():
+            labels_by_note.setdefault(self._scatter_note(found), []).append(label)
+        notes = [f"{', '.join(labels)}: {note}" for note, labels in labels_by_note.items() if note]
+        single, split = self.errors()
+        if np.isnan(single):
+            return [*notes, "there is too little data to test whether splitting by type helps"]
+        return [
+            *notes,
+            f"held-out hourly totals are off by {single:.1%} with one relation,"
+            f" and by {split:.1%} with one for each type",
+        ]
 
     def _row(self, label: str) -> Row:
-        pairs, found = _of_class(self.windows, label).pairs, self.fits[label]
+        windows, found = self.windows.of_class(label), self.fits[label]
+        pairs, agreed = windows.pairs, agreement(windows)
         row: Row = {
             "label": label,
             "n": len(pairs),
-            "correlation": correlation(pairs),
-            "gauge_mm": float(pairs.rate_mm_h.sum()) * self.windows.length_us / HOUR_US,
+            "correlation": correlation(pairs.z, pairs.rate_mm_h),
+            "gauge_mm": float(windows.amounts_mm("gauge").sum()) if windows.has_gauge else None,
+            "reference": windows.reference,
+            **agreed._asdict(),
         }
         if isinstance(found, str):
             return row | {"note": found}
@@ -79,53 +90,66 @@ class Relations:
         row["B_low"], row["B_high"] = found.b_interval
         row["beta_low"], row["beta_high"] = found.beta_interval
         row["error_single"], row["error_split"] = self.errors(label)
-        return row | {"blocks": found.blocks}
+        if found.basis in (Basis.CAMERA, Basis.SAMPLING):
+            row["radar_scatter_db"] = found.scatter.radar_db
+            row["camera_scatter_db"] = found.scatter.camera_db
+            row[f"{windows.reference}_scatter_db"] = found.scatter.rate_db
+        by_laws = not windows.has_gauge and agreed.from_laws_share > 0
+        doubts = [found.doubt, "R is from the laws, not measured: no speeds" * by_laws]
+        radar_mm = found.relation.rate_mm_h(pairs.z).sum() * windows.length_us / HOUR_US
+        return row | {
+            "blocks": found.blocks,
+            "note": "; ".join(filter(None, doubts)) or None,
+            "beta_from": found.basis.value,
+            "radar_mm": float(radar_mm),
+        }
 
-
-def read_windows(
-    database: Database,
-    settings: Settings,
-    radar: Readings,
-    gauge: Readings,
-    pairing: Pairing,
-    span: Span,
-    rule: EventRule,
-) -> tuple[Windows, list[Span]]:
-    """The windows that can be fitted, and the events that they are numbered by."""
-    minutes = pd.DataFrame(read_series(database, settings, span)).set_index("time")
-    if minutes.empty:
-        raise RigdError("the camera observed nothing in that time: check --db, --since and --until")
-    events = read_events(database, settings, span, rule).spans
-    return join(radar, gauge, minutes, events, pairing), events
+    def _scatter_note(self, found: Fit) -> str:
+        radar_db, rate_db, camera_db = found.scatter
+        reference = self.windows.reference
+        match found.basis:
+            case Basis.CAMERA:
+                return (
+                    "beta from the camera as third instrument; the scatter found is"
+                    f" {radar_db:.1f} dB in the radar, {rate_db:.1f} in the gauge"
+                    f" and {camera_db:.1f} in the camera"
+                )
+            case Basis.SAMPLING:
+                return (
+                    f"beta allows for {rate_db:.1f} dB of sampling noise in the camera's rate;"
+                    f" the other {radar_db:.1f} dB of scatter is assumed to be the radar's"
+                )
+            case Basis.ASSUMED:
+                return (
+                    "the camera's series tells too little about the scatter, so radar and"
+                    f" {reference} are assumed to scatter alike (--error-ratio 1);"
+                    " the intervals allow for any ratio"
+                )
+            case Basis.GIVEN:
+                ratio = self.method.error_ratio
+                return f"the radar is assumed to scatter {ratio:g} times as much as the {reference}"
+        return ""
 
 
 def fit_relations(windows: Windows, method: Method) -> Relations:
+    """Fit each class, and all together, to the windows that are not left out."""
+    used = windows.used
     fits: dict[str, Fit | str] = {}
     for label in ROW_LABELS:
         try:
-            fits[label] = fit(_of_class(windows, label).pairs, method)
+            fits[label] = fit(used.of_class(label).pairs, method)
         except TooLittleData as reason:
             fits[label] = str(reason)
-    held_out = held_out_rates(windows.pairs, windows.labels, windows.hour, method)
-    return Relations(windows, fits, *held_out)
+    held_out = held_out_rates(used.pairs, used.labels, used.start_us // HOUR_US, method)
+    return Relations(used, method, fits, *held_out)
 
 
-def rows_by_event(windows: Windows, events: list[Span], method: Method) -> list[Row]:
+def rows_by_event(windows: Windows, events: Sequence[Span], method: Method) -> list[Row]:
     """The rows of each event that has windows, led by its `start` and `end`."""
+    used = windows.used
     return [
-        {"start": format_time(events[number][0]), "end": format_time(events[number][1])} | row
-        for number in np.unique(windows.pairs.event)
-        for row in fit_relations(windows.where(windows.pairs.event == number), method).rows()
+        {"start": format_time(since_us), "end": format_time(until_us)} | row
+        for number, (since_us, until_us) in enumerate(events, 1)
+        if (chosen := used["event"] == number).any()
+        for row in fit_relations(used.where(chosen), method).rows()
     ]
-
-
-def require_a_fit(rows: list[Row], windows: Windows) -> None:
-    if not any(row["B"] for row in rows):
-        reasons = [row["note"] for row in rows if row["label"] == ALL]
-        raise RigdError(
-            f"too little data to fit: {'; '.join(map(str, windows.notes + reasons[:1]))}"
-        )
-
-
-def _of_class(windows: Windows, label: str) -> Windows:
-    return windows if label == ALL else windows.where(windows.labels == label)

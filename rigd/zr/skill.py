@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.records import Floats, Integers
-from rigd.zr.fit import MIN_BLOCKS, Method, Pairs, TooLittleData, estimate, matching_total
+from rigd.zr.bootstrap import MIN_BLOCKS
+from rigd.zr.fit import Method, TooLittleData, estimate
+from rigd.zr.relation import Pairs
 
 MAX_FOLDS = 10
 
@@ -29,9 +31,9 @@ def held_out_rates(
     single, split = np.full((2, len(pairs)), np.nan)
 
     def rates(known: NDArray[np.bool_], wanted: NDArray[np.bool_]) -> Floats:
-        # Both sides reproduce their own gauge total, so neither wins by a mere bias of the other.
+        # Both sides reproduce their own total of R, so neither wins by a mere bias of the other.
         rest = pairs.where(known)
-        return matching_total(rest, estimate(rest, method).beta).rate_mm_h(pairs.z[wanted])
+        return rest.matching_total(estimate(rest, method).beta).rate_mm_h(pairs.z[wanted])
 
     for number in np.unique(fold):
         held = fold == number
