@@ -7,7 +7,7 @@ from rigd.records import Trouble
 from rigd.store.batch import Batch
 from rigd.store.database import DamagedError, Database
 from rigd.store.history import last_trusted_frame_us
-from rigd.times import ALL_TIME, MINUTE_US, format_time, now_us, parse_time
+from rigd.times import MINUTE_US, format_time, now_us, parse_time
 
 YEAR_US = 365 * 24 * 60 * MINUTE_US
 EARLIEST_US = parse_time("2020-01-01")
@@ -27,18 +27,17 @@ class ClockCheck:
     @classmethod
     def of_camera(cls, database: Database) -> "ClockCheck":
         """For frames that are timed by this machine's clock as they come."""
-        installed_us = max(Path(__file__).stat().st_ctime_ns // 1000, EARLIEST_US)
         # Release 0.1.0 marked nothing, so its runs may be anywhere.
-        plausible_us = EARLIEST_US, max(now_us(), installed_us) + LONGEST_BREAK_US
+        plausible_us = EARLIEST_US, max(now_us(), _installed_us()) + LONGEST_BREAK_US
         with suppress(DamagedError):  # the writer deals with that
             if last_us := last_trusted_frame_us(database, *plausible_us):
                 return cls(last_us, last_us + LONGEST_BREAK_US, last_us)
-        return cls(EARLIEST_US, installed_us + LONGEST_INSTALLED_US, None)
+        return cls(EARLIEST_US, _installed_us() + LONGEST_INSTALLED_US, None)
 
     @classmethod
     def of_files(cls) -> "ClockCheck":
         """For frames that bring their own times, which may be of any past winter."""
-        return cls(EARLIEST_FILE_US, ALL_TIME.until_us, None)
+        return cls(EARLIEST_FILE_US, max(now_us(), _installed_us()) + LONGEST_BREAK_US, None)
 
     def doubts(self, time_us: int) -> bool:
         return not self._earliest_us <= time_us <= self._latest_us
@@ -59,6 +58,11 @@ class ClockCheck:
         )
         cure = "set it or, if it is right, start a new database"
         return f"the clock is doubtful, at {_to_the_minute(time_us)}{stored or ''}: {cure}"
+
+
+def _installed_us() -> int:
+    """When rigd was installed: a time that has certainly come."""
+    return max(Path(__file__).stat().st_ctime_ns // 1000, EARLIEST_US)
 
 
 def _to_the_minute(time_us: int) -> str:

@@ -57,6 +57,14 @@ def test_no_outage_spans_a_leap_of_the_clock():
     ]
 
 
+def test_files_may_be_of_any_past_winter_but_not_of_a_reset_clock():
+    times_us = [parse_time("1970-01-02"), parse_time("2009-01-29"), now_us() + 9 * YEAR_US]
+    batch = Batch()
+    minutes = list(map(batch.minute, times_us))
+    ClockCheck.of_files().mark(batch)
+    assert [bool(minute.troubles) for minute in minutes] == [True, False, True]
+
+
 def test_watched_files_are_stored_at_the_times_of_a_replay_across_a_restart(rigd, tmp_path):
     (folder := tmp_path / "in").mkdir()
     frames, camera = falling(25), {"kind": "folder", "path": folder, "fps": 10}
