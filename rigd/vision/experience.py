@@ -6,9 +6,10 @@ teaches that it is fast. This is expectation-maximisation, one frame at a time.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rigd.compiled import compiled
-from rigd.records import Floats
+from rigd.records import Floats, Integers
 from rigd.vision.looks import AREA, CUT, FALL, LOOK, SPOILT_SPREADS, kinship, likeness
 from rigd.vision.velocity import BINS, Histograms, any_precipitation
 
@@ -47,42 +48,34 @@ class Experience:
 
     def expect(self, looks: Floats) -> tuple[Histograms, Floats]:
         """Each look's velocity (n, 2, BINS), and its density among all (n, 2), whole and cut."""
-        known = self._looks[: self._count]
-        return _expect(looks, known, self._falls, self._wind, self._prior, self.spreads)
+        known, falls = self._looks[: self._count], self._falls[: self._count]
+        kinships, usual = _compare(looks, known, self.spreads)
+        velocities = np.empty((len(looks), 2, BINS), np.float32)
+        velocities[:, 0] = self._wind + 2 * self._prior[0]
+        velocities[:, 1] = kinships @ falls + PRIOR_SIGHTINGS * self._prior[1]
+        velocities /= velocities.sum(axis=2, keepdims=True)
+        return velocities, usual
 
-    def learn(self, looks: Floats, velocities: Histograms, before: Floats, after: Floats) -> None:
-        """From a frame's sightings, and from the two looks of each of its clean links."""
+    def learn(self, tracks: Floats, looks: Floats, velocities: Histograms, clean: Integers) -> None:
+        """From a frame's sightings, and its clean links (n, 2): rows of `tracks` and `looks`."""
         memory = self._looks, self._falls, self._wind
         self._count = _remember(looks, velocities, *memory, self._count)
-        _follow_changes(self._changes, before, after)
+        _follow_changes(self._changes, tracks, looks, clean)
 
 
 @compiled
-def _expect(
-    looks: Floats,
-    known: Floats,
-    falls: Histograms,
-    wind: Histograms,
-    prior: Histograms,
-    spreads: tuple[float, float, float],
-) -> tuple[Histograms, Floats]:
-    expected, usual = np.empty((len(looks), 2, BINS), np.float32), np.zeros((len(looks), 2))
-    drift = wind + 2 * prior[0]
-    drift /= drift.sum()
-    any_fall = falls[: len(known)].sum(axis=0) + 5 * prior[1]  # for a cut one, of unknown size
-    for index, look in enumerate(looks):
-        fall = any_fall if look[CUT] else np.float32(PRIOR_SIGHTINGS) * prior[1]
-        for row, other in enumerate(known):
+def _compare(
+    looks: Floats, known: Floats, spreads: tuple[float, float, float]
+) -> tuple[NDArray[np.float32], Floats]:
+    """Each look's kinship with each known one, and its mean likeness to them, whole and cut."""
+    kinships, usual = np.empty((len(looks), len(known)), np.float32), np.zeros((len(looks), 2))
+    for index in range(len(looks)):
+        for row in range(len(known)):
+            look, other = looks[index], known[row]
+            kinships[index, row] = kinship(look, other)
             usual[index, 0] += likeness(look, other, spreads, True) / len(known)
             usual[index, 1] += likeness(look, other, SPOILT_SPREADS, False) / len(known)
-            weight = np.float32(0 if look[CUT] else kinship(look, other))
-            if weight > 0.01:
-                for speed in range(BINS):
-                    fall[speed] += weight * falls[row, speed]
-        scale = 1 / fall.sum()
-        for speed in range(BINS):
-            expected[index, 0, speed], expected[index, 1, speed] = drift[speed], scale * fall[speed]
-    return expected, usual
+    return kinships, usual
 
 
 @compiled
@@ -95,8 +88,11 @@ def _remember(
     count: int,
 ) -> int:
     """Write the whole sightings over the oldest, and count them."""
-    for index in np.flatnonzero(looks[:, CUT] == 0):
-        known[count % REMEMBERED] = looks[index]
+    for index in range(len(looks)):
+        if looks[index, CUT]:
+            continue
+        for column in range(looks.shape[1]):
+            known[count % REMEMBERED, column] = looks[index, column]
         for speed in range(BINS):
             falls[count % REMEMBERED, speed] = velocities[index, 1, speed]
             wind[speed] += velocities[index, 0, speed] - wind[speed] / np.float32(WIND_SIGHTINGS)
@@ -105,11 +101,11 @@ def _remember(
 
 
 @compiled
-def _follow_changes(spreads: Floats, before: Floats, after: Floats) -> None:
+def _follow_changes(spreads: Floats, tracks: Floats, looks: Floats, clean: Integers) -> None:
     """Step each spread towards that of the t distribution whose median change is the one seen."""
-    for link in range(len(before)):
+    for link in range(len(clean)):
         for place, column in enumerate((AREA, AREA + 1, AREA + 2, FALL)):
-            change = abs(after[link, column] - before[link, column])
+            change = abs(looks[clean[link, 1], column] - tracks[clean[link, 0], column])
             if not np.isnan(change):
                 spread = spreads[place] * (1.02 if change > 0.765 * spreads[place] else 1 / 1.02)
                 spreads[place] = min(max(spread, LEAST_CHANGES[place]), MOST_CHANGES[place])

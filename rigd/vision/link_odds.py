@@ -8,7 +8,7 @@ and *rough* if one is cut or touches another particle: it then gives no speed.
 import numpy as np
 
 from rigd.compiled import compiled
-from rigd.records import Floats
+from rigd.records import Floats, Integers
 from rigd.vision.looks import (
     AREA,
     CUT,
@@ -20,11 +20,12 @@ from rigd.vision.looks import (
     seconds_between,
     touching,
 )
-from rigd.vision.velocity import Histograms, add_peak, out_of_view, share_between
+from rigd.vision.velocity import BINS, Histograms, accumulated, add_peak, out_of_view, share_between
 
 CLEAN, ROUGH = range(2)
 CENTRE_ERRORS = 0.03, 0.2  # of each kind of link, as shares of the particle's size
 
+LEAST_CHANCE = 0.02  # of a link that is worth following
 MISSED = 0.02  # the chance that a particle in view, and clear of others, gives no sighting
 UNFORESEEN = 0.015  # the chance that a track begins where nothing could have entered
 CUT_UNLIKE = 0.2  # the share of cut sightings that look nothing like the whole particle
@@ -62,7 +63,7 @@ def link_odds(
         leaves = out_of_view(track, velocities[row].copy(), seconds, view, missed)
         in_view[row] = (1 - leaves) / (1 - missed)
         stays = (missed if looks[0, FRAME] - track[FRAME] > 1 else 1) / leaves
-        cumulative = np.cumsum(velocities[row, 0]), np.cumsum(velocities[row, 1])
+        cumulative = accumulated(velocities[row])
         for column, look in enumerate(looks):
             prior = stays / arrivals[column]
             there = prior * _place_density(track, look, cumulative, ROUGH)
@@ -85,13 +86,16 @@ def link_odds(
     return odds, in_view
 
 
-@compiled
 def among_rivals(odds: Floats) -> Floats:
     """The chance of each link (tracks, sightings), given that no track or sighting has two.
 
     By belief propagation (Williams and Lau 2014).
     """
-    rows, columns = np.nonzero(odds > 1e-3)
+    return _propagate(odds, *np.divmod(np.flatnonzero(odds > 1e-3), odds.shape[1]))
+
+
+@compiled
+def _propagate(odds: Floats, rows: Integers, columns: Integers) -> Floats:
     free, claims = np.ones(len(rows)), np.empty(len(rows))  # free: of other tracks' claims
     for _ in range(12):
         offered, claimed = np.ones(odds.shape[0]), np.ones(odds.shape[1])
@@ -103,7 +107,7 @@ def among_rivals(odds: Floats) -> Floats:
             claimed[columns[link]] += claims[link]
         for link in range(len(rows)):
             free[link] = 1 / max(claimed[columns[link]] - claims[link], 1)
-    chances = np.zeros_like(odds)
+    chances = np.zeros(odds.shape)
     for link in range(len(rows)):
         chances[rows[link], columns[link]] = claims[link] / claimed[columns[link]]
     return chances
@@ -120,21 +124,24 @@ def follow(
 ) -> None:
     """Mix into each sighting's velocity, in place, the one that each of its links would measure."""
     for column, look in enumerate(looks):
-        likely = np.flatnonzero(chances[:, column] > 0.02)
-        velocities[column] *= np.float32(max(1 - chances[likely, column].sum(), 0))
-        for row in likely:
-            track, kind = tracks[row], odds[:, row, column].argmax()
-            seconds = seconds_between(track, look)
-            spread = flutter_m_s + CENTRE_ERRORS[kind] * max(track[SIZE], look[SIZE]) / seconds
-            for axis in range(2):
-                speed = (look[axis] - track[axis]) / seconds
-                add_peak(velocities[column, axis], axis, speed, spread, chances[row, column])
+        is_new = 1.0
+        for row in range(len(tracks)):
+            is_new -= chances[row, column] * (chances[row, column] > LEAST_CHANCE)
+        for axis in range(2):
+            for speed in range(BINS):
+                velocities[column, axis, speed] *= np.float32(max(is_new, 0))
+        for row, track in enumerate(tracks):
+            if chances[row, column] > LEAST_CHANCE:
+                kind = int(odds[ROUGH, row, column] > odds[CLEAN, row, column])
+                seconds = seconds_between(track, look)
+                spread = flutter_m_s + CENTRE_ERRORS[kind] * max(track[SIZE], look[SIZE]) / seconds
+                for axis in range(2):
+                    mean = (look[axis] - track[axis]) / seconds
+                    add_peak(velocities[column, axis], axis, mean, spread, chances[row, column])
 
 
 @compiled
-def _place_density(
-    track: Floats, look: Floats, cumulative: tuple[Histograms, Histograms], kind: int
-) -> float:
+def _place_density(track: Floats, look: Floats, cumulative: Histograms, kind: int) -> float:
     """The chance per m² that the track has moved to where the sighting is."""
     slack = 2 * CENTRE_ERRORS[kind] * max(track[SIZE], look[SIZE])
     density, seconds = 1 / (2 * slack) ** 2, seconds_between(track, look)

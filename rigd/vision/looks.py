@@ -33,7 +33,9 @@ def likeness(one: Floats, other: Floats, spreads: tuple[float, ...], by_area: bo
 
 @compiled
 def kinship(one: Floats, other: Floats) -> float:
-    """From 0 to 1: how much one whole particle's fall speed says of another's."""
+    """From 0 to 1: how much the `other`'s fall speed says of this one's."""
+    if one[CUT]:
+        return 0.06  # its size is unknown, so it is a little like all
     apart = ((one[AREA] - other[AREA]) / 0.5) ** 2 + ((one[FILL] - other[FILL]) / 0.2) ** 2
     apart += ((one[SMEAR] - other[SMEAR]) / 1.5) ** 2
     return float(1 / (1 + apart) ** 2)

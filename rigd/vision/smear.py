@@ -5,13 +5,13 @@ horizontal one as it was. Snow and lenses have no favourite direction, so the ho
 shows what the vertical one would have been. Under 2 px, a smear can hardly be told from none.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rigd.compiled import compiled
-from rigd.records import Image
-
-Singles = NDArray[np.float32]
+from rigd.records import Floats, Image
 
 _PERIOD_PX = 32
 _COUNT = 12  # of frequencies. The highest are left out: they hold noise, and a video's interlacing
@@ -34,48 +34,63 @@ def smear(light: Image) -> tuple[float, float]:
 
     They are the mean and spread over lengths from 0 to 10 px, each weighed by how well it fits.
     """
-    down, across = _spectrum(light), _spectrum(light.T)
-    noise = _noise_power(light)
-    # Averaging neighbours fills the gaps that two glare points leave in each other's spectrum.
-    level = across * _WHITENING
-    level[1:-1] = 0.7 * level[1:-1] + 0.15 * (level[:-2] + level[2:])
-    ratios = np.empty(_KEPT.shape)  # of what is found to what each length would leave
-    tallness, weights = np.ones(len(_LENGTHS_PX)), np.ones(len(_LENGTHS_PX))
-    for frequency in range(_COUNT):
-        signal = max(level[frequency] / _WHITENING[frequency] - noise, 0)
-        for length in range(len(weights)):
-            ratio = (down[frequency] + 1) / (signal * _KEPT[frequency, length] + noise + 1)
-            ratios[frequency, length] = ratio
-            tallness[length] *= ratio if frequency < _BROAD else 1
-    tallness **= _TALLNESS_WEIGHT / _BROAD
-    for frequency in range(_COUNT):
-        for length in range(len(weights)):
-            ratio = ratios[frequency, length] / tallness[length]
-            weights[length] /= 1 + (ratio + 1 / ratio - 2) / _SCATTER**2  # near log(ratio)²
-    weights /= weights.sum()
-    mean = (weights * _LENGTHS_PX).sum()
-    return mean, np.sqrt((weights * (_LENGTHS_PX - mean) ** 2).sum() + _LEAST_ERROR_PX**2)
+    height, width = light.shape
+    # Every frequency repeats after one period, so columns and rows can be folded onto that first.
+    columns, rows = (
+        np.zeros((width, _PERIOD_PX), np.float32),
+        np.zeros((height, _PERIOD_PX), np.float32),
+    )
+    for y in range(height):
+        for x in range(width):
+            columns[x, y % _PERIOD_PX] += light[y, x]
+        for x in range(width):
+            rows[y, x % _PERIOD_PX] += light[y, x]
+    ratios = _ratios(_spectrum(columns), _spectrum(rows), _noise_power(light))
+    total = lengths = squares = 0.0
+    for trial in range(len(_LENGTHS_PX)):
+        tallness = weight = 1.0
+        for frequency in range(_BROAD):
+            tallness *= ratios[frequency, trial]
+        tallness **= _TALLNESS_WEIGHT / _BROAD
+        for frequency in range(_COUNT):
+            ratio = ratios[frequency, trial] / tallness
+            weight *= ratio / (ratio + ((ratio - 1) / _SCATTER) ** 2)  # near Cauchy in log(ratio)
+        total += weight
+        lengths += weight * _LENGTHS_PX[trial]
+        squares += weight * _LENGTHS_PX[trial] ** 2
+    mean = lengths / total
+    return mean, math.sqrt(squares / total - mean**2 + _LEAST_ERROR_PX**2)
 
 
 @compiled
-def _spectrum(light: Image) -> Singles:
-    """The power at each frequency down the columns, summed over them."""
-    height, width = light.shape
-    # Every frequency repeats after one period, so the picture can be folded onto that first.
-    folded = np.zeros((width, _PERIOD_PX), np.float32)
-    for y in range(height):
-        for x in range(width):
-            folded[x, y % _PERIOD_PX] += light[y, x]
-    power = np.zeros(_COUNT, np.float32)
+def _ratios(down: Floats, across: Floats, noise: float) -> Floats:
+    """The vertical power over what each length would leave of the other: [frequency, trial]."""
+    ratios = np.empty(_KEPT.shape)
     for frequency in range(_COUNT):
-        total = np.float32(0)
-        for x in range(width):
+        power = across[frequency]
+        # Averaging neighbours fills the gaps that two glare points leave in each other's spectrum.
+        if 0 < frequency < _COUNT - 1:
+            for other in (frequency - 1, frequency + 1):
+                power += 0.15 * (
+                    across[other] * _WHITENING[other] / _WHITENING[frequency] - across[frequency]
+                )
+        for trial in range(len(_LENGTHS_PX)):
+            left = max(power - noise, 0) * _KEPT[frequency, trial] + noise
+            ratios[frequency, trial] = (down[frequency] + 1) / (left + 1)
+    return ratios
+
+
+@compiled
+def _spectrum(lines: NDArray[np.float32]) -> Floats:
+    """The power at each frequency, summed over lines of one period each."""
+    power = np.zeros(_COUNT)
+    for frequency in range(_COUNT):
+        for line in range(len(lines)):
             real = imaginary = np.float32(0)
-            for y in range(_PERIOD_PX):
-                real += _COSINES[frequency, y] * folded[x, y]
-                imaginary += _SINES[frequency, y] * folded[x, y]
-            total += real * real + imaginary * imaginary
-        power[frequency] = total
+            for place in range(_PERIOD_PX):
+                real += _COSINES[frequency, place] * lines[line, place]
+                imaginary += _SINES[frequency, place] * lines[line, place]
+            power[frequency] += real * real + imaginary * imaginary
     return power
 
 

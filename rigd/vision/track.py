@@ -9,18 +9,17 @@ the same frames always give the same tracks.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rigd.classes import Flag
-from rigd.compiled import compiled
-from rigd.records import LONGEST_LINK_US, LONGEST_TRACK_US, Floats, Integers, Particle
+from rigd.records import LONGEST_LINK_US, LONGEST_TRACK_US, Floats, Particle
 from rigd.times import SECOND_US
 from rigd.vision.experience import Experience
 from rigd.vision.link_odds import CLEAN, ROUGH, among_rivals, follow, link_odds
-from rigd.vision.looks import FALL, LOOK, TIME, X, Y
+from rigd.vision.looks import FALL, LOOK, X, Y
 from rigd.vision.velocity import BINS
 from rigd.vision.view import MOST_PARTICLES
 
@@ -79,36 +78,25 @@ class Tracker:
             _Track(Link(frame * MOST_PARTICLES + index), time_us, time_us)
             for index in range(len(looks))
         ]
-        rows, columns = _surest_first(chances)
-        clean = odds[CLEAN, rows, columns] > odds[ROUGH, rows, columns]
-        moved = looks[columns] - before[rows]
-        speeds = moved[:, (X, Y)] / moved[:, TIME, None] * SECOND_US
-        for row, column, chance, speed, is_clean in zip(
-            rows.tolist(),
-            columns.tolist(),
-            chances[rows, columns].tolist(),
-            speeds.tolist(),
-            clean.tolist(),
-            strict=True,
-        ):
-            link, began_us, _ = self._tracks[row]
-            chance = min(chance, SUREST)
-            link = Link(
-                link.track,
-                link.step + 1,
-                math.log(chance / (1 - chance)),
-                *(speed if is_clean else ()),
-            )
-            tracks[column] = _Track(link, began_us, time_us)
-        looks[columns[clean], FALL] = speeds[clean, 1]
-        experience.learn(looks, velocities, before[rows[clean]], looks[columns[clean]])
+        clean = []
+        for row, column, chance in _surest_first(chances):
+            last, began_us, seen_us = self._tracks[row]
+            link = Link(last.track, last.step + 1, math.log(chance / (1 - chance)))
+            if odds[CLEAN, row, column] > odds[ROUGH, row, column]:
+                seconds = (time_us - seen_us) / SECOND_US
+                drift, fall = (
+                    (looks.item(column, i) - before.item(row, i)) / seconds for i in (X, Y)
+                )
+                link, looks[column, FALL] = Link(*link[:3], drift, fall), fall
+                clean.append((row, column))
+            tracks[column], in_view[row] = _Track(link, began_us, time_us), 0
+        experience.learn(before, looks, velocities, np.array(clean, np.int64).reshape(-1, 2))
 
         # A track that should be in view may be behind another particle, and come out again.
-        in_view[rows] = 0
-        hidden = np.flatnonzero(in_view > 0.2)
-        self._tracks = tracks + [self._tracks[row] for row in hidden.tolist()]
-        self._looks = np.concatenate((looks, before[hidden]))
-        self._velocities = np.concatenate((velocities, self._velocities[hidden]))
+        self._keep(np.flatnonzero(in_view > 0.2).tolist())
+        self._tracks += tracks
+        self._looks = np.concatenate((self._looks, looks))
+        self._velocities = np.concatenate((self._velocities, velocities))
         return [track.link for track in tracks]
 
     def _close_old_tracks(self) -> None:
@@ -119,8 +107,11 @@ class Tracker:
             and self._time_us - began_us < LONGEST_TRACK_US
         ]
         if len(rows) < len(self._tracks):
-            self._tracks = [self._tracks[row] for row in rows]
-            self._looks, self._velocities = self._looks[rows], self._velocities[rows]
+            self._keep(rows)
+
+    def _keep(self, rows: list[int]) -> None:
+        self._tracks = [self._tracks[row] for row in rows]
+        self._looks, self._velocities = self._looks[rows], self._velocities[rows]
 
     def _look(self, particle: Particle) -> tuple[float, ...]:
         return (
@@ -139,14 +130,14 @@ class Tracker:
         )
 
 
-@compiled
-def _surest_first(chances: Floats) -> tuple[Integers, Integers]:
-    """The track and sighting of each link that is likelier than one of the two having none."""
-    is_new, has_left = 1 - chances.sum(axis=0), 1 - chances.sum(axis=1).reshape(-1, 1)
-    rows, columns = np.nonzero(chances > np.maximum(np.minimum(is_new, has_left), 0.1))
-    taken = np.zeros(len(rows), np.bool_)
-    continued, placed = np.zeros(len(chances), np.bool_), np.zeros(chances.shape[1], np.bool_)
-    for link in np.argsort(-chances.ravel()[rows * chances.shape[1] + columns]):
-        if not (continued[rows[link]] or placed[columns[link]]):
-            taken[link] = continued[rows[link]] = placed[columns[link]] = True
-    return rows[taken], columns[taken]
+def _surest_first(chances: Floats) -> Iterator[tuple[int, int, float]]:
+    """Track, sighting and chance of each link that is likelier than one of the two having none."""
+    alone = 1 - np.maximum(chances.sum(axis=0), chances.sum(axis=1, keepdims=True))
+    rows, columns = np.nonzero(chances > np.maximum(alone, 0.1))
+    links = zip(chances[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True)
+    continued, placed = set(), set()
+    for chance, row, column in sorted(links, reverse=True):
+        if row not in continued and column not in placed:
+            continued.add(row)
+            placed.add(column)
+            yield row, column, min(chance, SUREST)

@@ -22,8 +22,25 @@ _CENTRES = (np.arange(BINS) - (BINS - 1) / 2).astype(np.float32)
 def add_peak(histogram: Histograms, axis: int, mean: float, spread: float, weight: float) -> None:
     """Add `weight` to one axis's histogram, as Student's t about `mean`; speeds in m/s."""
     centre, width = np.float32(mean / BIN_M_S[axis]), np.float32(spread / BIN_M_S[axis])
-    peak = np.float32(1) / np.square(np.float32(3) * width * width + np.square(_CENTRES - centre))
-    histogram += np.float32(weight / peak.sum()) * peak
+    peak, total = np.empty(BINS, np.float32), np.float32(0)
+    for speed in range(BINS):
+        root = np.float32(3) * width * width + (_CENTRES[speed] - centre) * (
+            _CENTRES[speed] - centre
+        )
+        peak[speed] = np.float32(1) / (root * root)
+        total += peak[speed]
+    for speed in range(BINS):
+        histogram[speed] += np.float32(weight) / total * peak[speed]
+
+
+@compiled
+def accumulated(velocity: Histograms) -> Histograms:
+    """The cumulative sum along each axis."""
+    cumulative = velocity.copy()
+    for speed in range(1, BINS):
+        for axis in range(2):
+            cumulative[axis, speed] += cumulative[axis, speed - 1]
+    return cumulative
 
 
 @compiled
@@ -46,13 +63,19 @@ def out_of_view(
     `view` is the width and height of the frame in m, and `unseen` the chance of no sighting within
     it. The velocity is narrowed, in place, to what it would be in that case.
     """
-    inside = np.empty_like(velocity)
+    inside, shares = np.empty((2, BINS), np.float32), np.empty(2)
     for axis in range(2):
-        step, reach = BIN_M_S[axis] * seconds, np.float32(view[axis] / 2 + look[SIZE] / 4)
-        places = np.float32(look[axis] - view[axis] / 2) + np.float32(step) * _CENTRES
+        step, reach = (
+            np.float32(BIN_M_S[axis] * seconds),
+            np.float32(view[axis] / 2 + look[SIZE] / 4),
+        )
+        start, share = np.float32(look[axis] - view[axis] / 2), np.float32(0)
         for speed in range(BINS):
-            inside[axis, speed] = velocity[axis, speed] if abs(places[speed]) < reach else 0
-    shares = inside[0].sum(), inside[1].sum()
+            inside[axis, speed] = velocity[axis, speed] * np.float32(
+                abs(start + step * _CENTRES[speed]) < reach
+            )
+            share += inside[axis, speed]
+        shares[axis] = share
     chance = 1 - (1 - unseen) * shares[0] * shares[1]
     for axis in range(2):
         seen, scale = np.float32((1 - unseen) * shares[1 - axis]), np.float32(1 / chance)
