@@ -28,6 +28,19 @@ class Trouble(IntFlag):
     """What was wrong during a minute. The values are stored: never renumber them."""
 
     DOUBTFUL_CLOCK = 1
+    # Frames were not observed:
+    DARK = 2
+    WASHED_OUT = 4
+    FROZEN = 8
+    FLOODED = 16  # by a jump in the light, or by something large
+    UNREADABLE = 32
+    # Part of the view was left out:
+    OBSCURED = 64
+    RESTLESS = 128
+    # Frames were put right:
+    FLICKER = 256
+    REPEATS = 512
+    INTERLACED = 1024
 
 
 @dataclass(frozen=True, slots=True)

@@ -105,6 +105,9 @@ class OpticsSettings(Section):
 
 class VisionSettings(Section):
     masks_px: tuple[tuple[Offset, Offset, Count, Count], ...] = ()  # x, y, width, height
+    polarity: Literal["auto", "bright", "dark"] = "auto"  # of the particles
+    fields: Literal["auto", "progressive", "even", "odd"] = "auto"  # the rows to use
+    repeats: Literal["auto", "keep"] = "auto"
     min_area_px: Count = 6
     small_below_mm: Annotated[float, Field(ge=0)] = 1.0
     blurred_below_sharpness: Annotated[float, Field(ge=0)] = 0.12
