@@ -107,6 +107,14 @@ def reliability(folder):
     ]
 
 
+def likeliest_mix(likelihoods, weights=None):
+    """The classes' shares, by 200 steps of expectation–maximisation from equal ones."""
+    mix = np.ones(likelihoods.shape[1])
+    for _ in range(200):
+        mix = np.average(likelihoods * mix / (likelihoods @ mix)[:, None], 0, weights)
+    return mix
+
+
 def storm_accuracy(seeds, frames):
     """Of whole sightings, through the pipeline. At 3 fps nearly all are of new particles."""
     right = []

@@ -3,6 +3,7 @@
 Models, reviews, roll-ups, laws, tables and templates all work from CLASSES.
 """
 
+import math
 from enum import IntFlag
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ class ParticleClass(NamedTuple):
     is_ice: bool = True
 
 
-SNOWFLAKE, GRAUPEL = "snowflake", "graupel"
+SNOWFLAKE, GRAUPEL, RAINDROP = "snowflake", "graupel", "raindrop"
 
 # Stored arrays follow this order, so a new class goes last.
 CLASSES = (
@@ -44,6 +45,17 @@ CLASSES = (
     ),
     ParticleClass(
         GRAUPEL, "graupel", (), "#d55e00", "g", Law(0.078, 2.8, 1.3, 0.66, (0.5, 3)), largest_mm=8
+    ),
+    # A sphere of water, at the speed of Atlas and Ulbrich (1977).
+    ParticleClass(
+        RAINDROP,
+        "raindrops",
+        ("rain", "drop"),
+        "#009e73",
+        "r",
+        Law(math.pi / 6, 3, 3.78, 0.67, (0.5, 5)),
+        largest_mm=7,
+        is_ice=False,
     ),
 )
 LABELS = tuple(row.label for row in CLASSES)

@@ -38,6 +38,9 @@ class Header(BaseModel):
     k: int = 0
     calibration: Annotated[float, Field(gt=0)]
     card: dict[str, Any]
+    size_exponents: dict[str, Annotated[float, Field(ge=-100, le=100)]] = {}
+    base: "Header | None" = None  # its arrays are in the folder base/
+    base_weight: Annotated[float, Field(ge=0, le=100)] = 0
 
 
 class _UnfitError(Exception):
@@ -85,7 +88,9 @@ def _parts(fields: Fields) -> tuple[Header, dict[str, NDArray[Any]]]:
     else:
         arrays |= vars(classifier)
         kind = {"classifier": "network"}
-    return Header.model_validate(fields | kind), arrays
+    base, inherited = _parts(fields["base"]) if fields["base"] else (None, {})
+    arrays |= {f"base/{name}": array for name, array in inherited.items()}
+    return Header.model_validate(fields | kind | {"base": base}), arrays
 
 
 def _unpack(content: bytes) -> tuple[Header, dict[str, NDArray[Any]]]:
@@ -131,17 +136,16 @@ def _header(fields: dict[str, Any]) -> Header:
             f"has format {fields['version']}, and this rigd reads up to {VERSION}: upgrade rigd"
         )
     try:
-        header = Header.model_validate(fields)
+        return Header.model_validate(fields)
     except ValidationError as error:
         raise _damaged(str(error.errors()[0]["loc"][0])) from None
-    for name in sorted(set(header.descriptors) - set(DESCRIPTORS)):
-        raise _UnfitError(f"uses the unknown descriptor {name!r}: upgrade rigd, or train again")
-    for name in sorted(set(header.classes) - set(LABELS)):
-        raise _UnfitError(f"has the unknown class {name!r}: upgrade rigd, or train again")
-    return header
 
 
 def _checked(header: Header, arrays: Mapping[str, NDArray[Any]]) -> Fields:
+    for name in sorted(set(header.descriptors) - set(DESCRIPTORS)):
+        raise _UnfitError(f"uses the unknown descriptor {name!r}: upgrade rigd, or train again")
+    for name in sorted({*header.classes, *header.size_exponents} - set(LABELS)):
+        raise _UnfitError(f"has the unknown class {name!r}: upgrade rigd, or train again")
     sizes = {"values": sum(map(length, header.descriptors)), "classes": len(set(header.classes))}
     if sizes["classes"] < len(header.classes):
         raise _damaged("classes")
@@ -174,6 +178,8 @@ def _checked(header: Header, arrays: Mapping[str, NDArray[Any]]) -> Fields:
             checked("output_bias", "classes"),
         )
     fields = header.model_dump(exclude={"format", "version", "classifier", "k"})
+    inherited = {key.removeprefix("base/"): arrays[key] for key in arrays if "/" in key}
+    fields["base"] = header.base and _checked(header.base, inherited)
     return fields | {"centre": centre, "projection": projection, "classifier": classifier}
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rigd.classes import LABELS
-from rigd.classifier.file import pack, read_fields
+from rigd.classifier.file import Fields, pack, read_fields
 from rigd.classifier.neighbours import Neighbours
 from rigd.classifier.network import Network
 from rigd.destination import whole_file
@@ -18,6 +19,7 @@ from rigd.features.table import Vectors, describe
 from rigd.records import Cutout, Floats
 
 SHIPPED_MODEL = Path(__file__).with_name("default.npz")
+EVEN_RADIUS_PX = 16  # at which size speaks for no class
 
 Describe = Callable[[tuple[str, ...], float], Vectors]  # given descriptors' names and a pixel size
 
@@ -41,6 +43,13 @@ class Model:
     calibration: float  # multiplies the classifier's scores, to make them honest
     card: Mapping[str, Any] = field(default_factory=dict)  # recipe, training data, scores
     name: str = "unsaved"  # the file's name and a hash of its content
+    # The base tells this model's classes from the rest. This one then shares their probability
+    # out among them, by its own log likelihoods plus `base_weight` times the base's.
+    base: "Model | None" = None
+    base_weight: float = 0
+    # By label, the power of the radius by which that class grows commoner. Labels take size into
+    # account by these. Likelihoods leave it out, as the sizes of each snowfall are its own.
+    size_exponents: Mapping[str, float] = field(default_factory=dict)
 
     def classify(self, cutouts: Sequence[Cutout], pixel_mm: float) -> list[Answer]:
         """An answer for each cutout, from a camera with pixels of `pixel_mm`."""
@@ -54,6 +63,7 @@ class Model:
         The cutouts may be left out if the model `uses_stored`.
         """
 
+        @cache
         def described(names: tuple[str, ...], wanted_mm: float) -> Vectors:
             if stored and is_stored(names, wanted_mm, pixel_mm):
                 return unpacked(stored, names)
@@ -62,7 +72,7 @@ class Model:
         if not (stored or cutouts):
             return []
         logs = self.log_likelihoods(described)
-        chances = probabilities(logs)
+        chances = self.label_chances(logs, described)
         labels = [LABELS[best] for best in chances.argmax(axis=1).tolist()]
         return list(
             map(Answer, labels, chances.max(axis=1).tolist(), map(bytes, logs.astype("<f2")))
@@ -71,32 +81,70 @@ class Model:
     def log_likelihoods(self, described: Describe) -> Floats:
         """Particles × LABELS. Each row's largest is 0; a class that the model lacks is NaN."""
         points = (described(self.descriptors, self.pixel_mm) - self.centre) @ self.projection
-        logs = np.full((len(points), len(LABELS)), np.nan)
+        own = self.calibration * self.classifier.scores(points)
         known = [LABELS.index(label) for label in self.classes]
-        logs[:, known] = self.calibration * self.classifier.scores(points)
+        if self.base:
+            logs = refined(self.base.log_likelihoods(described), known, own, self.base_weight)
+        else:
+            logs = np.full((len(points), len(LABELS)), np.nan)
+            logs[:, known] = own
         return np.asarray(logs - np.nanmax(logs, axis=1, keepdims=True))
 
+    def label_chances(self, logs: Floats, described: Describe) -> Floats:
+        """Each label's probability, particles × LABELS, from the log likelihoods and the size."""
+        if self.size_exponents:
+            log_size = described(("outline",), self.pixel_mm)[:, :1] - np.log(EVEN_RADIUS_PX)
+            sized = [LABELS.index(label) for label in self.size_exponents]
+            logs = refined(logs, sized, log_size * list(self.size_exponents.values()), 1)
+        return probabilities(logs)
+
     def chances(self, vectors: Vectors) -> Floats:
-        """Probabilities, particles × LABELS, from the values of the model's own descriptors."""
-        return probabilities(self.log_likelihoods(lambda *_: vectors))
+        """`label_chances`, from the values of descriptors that its base, if any, shares."""
+        return self.label_chances(self.log_likelihoods(lambda *_: vectors), lambda *_: vectors)
 
     def uses_stored(self, pixel_mm: float) -> bool:
         """Whether it can label a sighting from a camera with these pixels without the picture."""
-        return is_stored(self.descriptors, self.pixel_mm, pixel_mm)
+        own = is_stored(self.descriptors, self.pixel_mm, pixel_mm)
+        return own and (not self.base or self.base.uses_stored(pixel_mm))
 
     def check_scale(self, pixel_mm: float) -> None:
         """Refuse, before any work is done, pixels that `classify` could not correct for."""
         at_scale([], pixel_mm, self.pixel_mm)
+        if self.base:
+            self.base.check_scale(pixel_mm)
 
 
 def load_model(path: Path | None = None) -> Model:
     """Read and check a whole model file; without a path, the one that ships with rigd."""
-    return Model(**read_fields(path or SHIPPED_MODEL))
+    return _model(read_fields(path or SHIPPED_MODEL))
 
 
 def save_model(model: Model, path: Path) -> None:
     with whole_file(path) as partial:  # a running daemon may read it at any moment
-        partial.write_bytes(pack(vars(model)))
+        partial.write_bytes(pack(_fields(model)))
+
+
+def _model(fields: Fields) -> Model:
+    base = fields.pop("base")
+    return Model(**fields, base=base and _model(base))
+
+
+def _fields(model: Model) -> Fields:
+    return vars(model) | {"base": model.base and _fields(model.base)}
+
+
+def refined(base: Floats, known: list[int], own: Floats, base_weight: float) -> Floats:
+    """The log likelihoods `base`, with the sum over its columns `known` shared out anew.
+
+    >>> base = np.log([[0.4, 0.4, 0.2]])
+    >>> np.exp(refined(base, [0, 1], np.log([[3, 1]]), base_weight=1))
+    array([[0.6, 0.2, 0.2]])
+    """
+    logs, earlier = base.copy(), np.nan_to_num(base[:, known])
+    shares = own + base_weight * earlier
+    together = np.logaddexp.reduce(earlier, axis=1) - np.logaddexp.reduce(shares, axis=1)
+    logs[:, known] = shares + together[:, None]
+    return logs
 
 
 def probabilities(logs: Floats) -> Floats:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from rigd.features.scale import at_scale, can_rescale, is_same_scale
-from rigd.features.table import DEFAULT_DESCRIPTORS, Vectors, describe, length
+from rigd.features.table import Vectors, describe, length
 from rigd.records import Cutout
 
-STORED = DEFAULT_DESCRIPTORS  # databases hold these, in this order: only ever add to the end
+STORED = ("outline", "shading")  # databases hold these, in this order: only ever add to the end
 STANDARD_PIXEL_MM = 0.1
 
 

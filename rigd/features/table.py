@@ -15,6 +15,7 @@ from rigd.features.high_order import hos
 from rigd.features.local_statistics import mh, mmh, mvh
 from rigd.features.outline import outline
 from rigd.features.run_length import rlm_f, rlm_m
+from rigd.features.shading import shading
 from rigd.features.tone_difference import gtdm_f, gtdm_m
 from rigd.records import Cutout
 
@@ -23,6 +24,7 @@ Vectors = NDArray[np.float64]  # a row a particle
 DEFAULT_DESCRIPTORS = ("outline",)
 DESCRIPTORS: Mapping[str, Callable[[Cutout], NDArray[np.floating[Any]]]] = {
     "outline": outline,
+    "shading": shading,
     "com_m": com_m,
     "lbp": lbp,
     "mvh": mvh,

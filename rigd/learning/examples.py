@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.classes import LABELS
-from rigd.classifier.model import Model, probabilities
+from rigd.classifier.model import Model
 from rigd.errors import RigdError
 from rigd.features.scale import at_scale
 from rigd.features.table import Vectors, describe
@@ -85,7 +85,8 @@ class Examples:
 
     def chances_by(self, model: Model, progress: Progress = unwatched) -> Floats:
         """The model's probabilities: examples × LABELS."""
-        return probabilities(model.log_likelihoods(partial(self.described, progress=progress)))
+        described = cache(partial(self.described, progress=progress))
+        return model.label_chances(model.log_likelihoods(described), described)
 
     def seen_by(self, model: Model) -> Rows:
         """Which of them the model was trained on."""
@@ -106,7 +107,9 @@ class Examples:
 
     def check_enough_to_learn(self) -> None:
         if sorted(self.counts.values())[-2] < FEWEST_PER_CLASS:
-            found = " and ".join(f"{count} {label}" for label, count in self.counts.items())
+            found = " and ".join(
+                f"{count} {label}" for label, count in self.counts.items() if count
+            )
             raise RigdError(
                 f"{self.source} has {found} examples:"
                 f" label at least {FEWEST_PER_CLASS} of each of two classes, and better 50"

@@ -2,33 +2,97 @@
 
 from dataclasses import replace
 from pathlib import Path
+from warnings import catch_warnings
 
 import numpy as np
 import typer
+from numpy.random import Generator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
 
-from rigd.classes import LABELS
-from rigd.classifier.fitting import fit
+from rigd.classes import GRAUPEL, LABELS, RAINDROP, SNOWFLAKE
+from rigd.classifier.metric import learn_metric
 from rigd.classifier.model import Model, save_model
-from rigd.classifier.recipe import Recipe
-from rigd.features.table import describe
-from rigd.simulation.specimens import PIXEL_MM, specimens
+from rigd.classifier.neighbours import Neighbours
+from rigd.classifier.network import Network
+from rigd.features import outline, shading
+from rigd.features.stored import STORED
+from rigd.features.table import Vectors, describe
+from rigd.records import Floats, Integers
+from rigd.simulation.specimens import PIXEL_MM, hard_specimens
 from rigd.vision.isolate import isolate
 
-CROPS = 10_000
-K = 95  # as good as fewer on rendered crops, and steadier when a crop is turned
-CAUTION = 0.75  # on the log odds: real snow holds surprises that rendered snow does not
+BODIES = 15_000
+LEAST_PIXELS = 6  # as the pipeline's default
+K, METRIC_AXES = 95, 4
+# Further axes, so that neighbours are alike in size and in blur. In standard deviations.
+GIVEN = {"radius_px": 0.5, "edge_slope": 0.35}
+UNSTEADY = ("middle_level", "roughness")  # saturation changes these: the metric leaves them out
+SIZE_EXPONENTS = {SNOWFLAKE: 0, GRAUPEL: -1.5}
+HIDDEN_NODES = 24
+MISLABELLED = 0.003  # keeps the network short of certainty: real snow holds surprises
+SIZE_CLASSES_PER_LOG = 4
 
 
-def build(crops: int = CROPS, seed: int = 0) -> Model:
-    """Each crop is measured by the code that measures a camera's."""
-    found = [(label, one) for label, image in specimens(crops, seed) if (one := isolate(image))]
-    labels = [label for label, _ in found]
-    recipe = Recipe(k=K, seed=seed)
-    vectors = describe([particle.cutout for _, particle in found], recipe.descriptors)
-    model = fit(vectors, np.array([LABELS.index(label) for label in labels]), recipe, PIXEL_MM)
-    counts = {label: labels.count(label) for label in LABELS}
-    card = {**model.card, "trained_on": {"source": "rendered", **counts}}
-    return replace(model, calibration=CAUTION * model.calibration, card=card)
+def build(bodies: int = BODIES, seed: int = 0) -> Model:
+    """A network tells drops from ice, and nearest neighbours tell the classes of ice apart."""
+    return fitted(*rendered(bodies, seed), seed)
+
+
+def rendered(bodies: int, seed: int) -> tuple[Vectors, Integers, Floats]:
+    """Each crop's descriptors, place in LABELS and maximum dimension, as a camera's would be."""
+    rows = [
+        (describe([one.cutout], STORED)[0], LABELS.index(label), one.max_dimension_px)
+        for label, image in hard_specimens(bodies, seed)
+        if (one := isolate(image)) and one.pixel_count >= LEAST_PIXELS
+    ]
+    vectors, truth, sizes_px = map(np.array, zip(*rows, strict=True))
+    return vectors, truth, sizes_px
+
+
+def fitted(vectors: Vectors, truth: Integers, sizes_px: Floats, seed: int) -> Model:
+    rng = np.random.default_rng(seed)
+    centre, scaling = vectors.mean(axis=0), np.diag(1 / vectors.std(axis=0))
+    points = (vectors - centre) @ scaling
+    network = _network(points, truth, _even_weights(truth, sizes_px), rng)
+    base = Model(LABELS, STORED, PIXEL_MM, centre, scaling, network, calibration=1)
+
+    ice = np.flatnonzero(truth != LABELS.index(RAINDROP))
+    ice = ice[rng.random(len(ice)) < _even_weights(truth[ice], sizes_px[ice])]
+    present, classes = np.unique(truth[ice], return_inverse=True)
+    unit = dict(zip([*outline.FLOORS, *shading.FLOORS], np.eye(len(centre)), strict=True))
+    steady = np.transpose([unit[name] for name in unit if name not in UNSTEADY])
+    metric = steady @ learn_metric(points[ice] @ steady, classes, seed)[:, :METRIC_AXES]
+    axes = np.column_stack([metric, *(length * unit[name] for name, length in GIVEN.items())])
+    neighbours = Neighbours((points[ice] @ axes).astype(np.float32), classes, K)
+    counts = dict(zip(LABELS, np.bincount(truth).tolist(), strict=True))
+    card = {"trained_on": {"source": "rendered", **counts}}
+    labels = tuple(LABELS[index] for index in present)
+    model = Model(labels, STORED, PIXEL_MM, centre, scaling @ axes, neighbours, 1, card)
+    return replace(model, base=base, size_exponents=SIZE_EXPONENTS)
+
+
+def _even_weights(truth: Integers, sizes_px: Floats) -> Floats:
+    """Weights up to 1 that make the classes equally common at each size, where all occur.
+
+    The model's likelihoods are then those of a picture given its size.
+    """
+    size_class = (SIZE_CLASSES_PER_LOG * np.log(sizes_px)).astype(np.int64)
+    counts = np.zeros((size_class.max() + 1, truth.max() + 1))
+    np.add.at(counts, (size_class, truth), 1)
+    wanted = np.maximum(counts.min(axis=1), counts.max(axis=1) / 4)
+    return np.asarray(np.minimum(wanted[size_class] / counts[size_class, truth], 1))
+
+
+def _network(points: Vectors, truth: Integers, weights: Floats, rng: Generator) -> Network:
+    by_lot = rng.integers(len(LABELS), size=len(truth))
+    shown = np.where(rng.random(len(truth)) < MISLABELLED, by_lot, truth)
+    net = MLPClassifier(
+        (HIDDEN_NODES,), "tanh", solver="lbfgs", alpha=5, random_state=rng.integers(1 << 31)
+    )
+    with catch_warnings(action="ignore", category=ConvergenceWarning):  # further steps add nothing
+        net.fit(points, shown, sample_weight=weights)
+    return Network(net.coefs_[0], net.intercepts_[0], net.coefs_[1], net.intercepts_[1])
 
 
 def main(file: Path, seed: int = 0) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rigd.simulation.growth import log_uniform
-from rigd.simulation.optics import Light, Picture, Plane
+from rigd.simulation.optics import Light, Picture, Plane, smeared
 
 _SAMPLES = 3  # a side of each pixel
 
@@ -23,6 +23,7 @@ class DropLook:
     rim_power: float = 4  # the higher, the thinner that ring
     glare: tuple[tuple[float, float, float], ...] = ()  # x, y and level of each point
     glare_width: float = 0.1  # σ
+    oblateness: float = 1  # 0 for a sphere, 1 for a drop at rest in still air
 
 
 DISC = DropLook()
@@ -50,6 +51,7 @@ def any_drop_look(rng: Generator) -> DropLook:
         rim_power=log_uniform(rng, 2, 10),
         glare=((out * x, out * y, rng.uniform(0.2, 1.5)),) if has_spot else (),
         glare_width=rng.uniform(0.1, 0.4),
+        oblateness=max(rng.uniform(-0.6, 1.3), 0),
     )
 
 
@@ -58,7 +60,8 @@ def photograph_drop(
 ) -> Picture:
     """The drop centred on (x, y) in the image. Of `light`, brightness, blur and smear count."""
     radius_px = diameter_mm / 2 / pixel_mm
-    flattening = min(1.03 - 0.062 * diameter_mm, 1)  # Pruppacher and Beard (1970)
+    # The axis ratio of Pruppacher and Beard (1970).
+    flattening = 1 - look.oblateness * max(0.062 * diameter_mm - 0.03, 0)
     reach_px = math.ceil(1.8 * radius_px + 3 * light.blur_px + light.smear_px / 2 + 2)
     left, top = math.floor(x) - reach_px, math.floor(y) - reach_px
     steps = (np.arange(_SAMPLES * (2 * reach_px + 1), dtype=np.float32) + 0.5) / _SAMPLES
@@ -73,7 +76,7 @@ def photograph_drop(
         level += peak * _bell((across - at_x) / width) * _bell((down - at_y) / width)
     grey = cv2.GaussianBlur(_binned(light.brightness * level), (0, 0), light.blur_px)
     return Picture(
-        left, top, _smeared(np.asarray(grey, np.float32), light.smear_px), _binned(inside)
+        left, top, smeared(np.asarray(grey, np.float32), light.smear_px), _binned(inside)
     )
 
 
@@ -84,10 +87,3 @@ def _bell(sigmas: Plane) -> Plane:
 def _binned(samples: Plane) -> Plane:
     size = len(samples) // _SAMPLES
     return np.asarray(cv2.resize(samples, (size, size), interpolation=cv2.INTER_AREA), np.float32)
-
-
-def _smeared(grey: Plane, smear_px: float) -> Plane:
-    """Drawn out evenly along its fall."""
-    half = math.ceil(smear_px / 2)
-    shares = (max(smear_px, 1) / 2 + 0.5 - np.abs(np.arange(-half, half + 1))).clip(0, 1)
-    return np.asarray(cv2.filter2D(grey, -1, shares[:, None] / shares.sum()), np.float32)

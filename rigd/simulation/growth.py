@@ -13,6 +13,7 @@ from rigd.simulation.beads import (
     joined,
     resized,
     rimed,
+    rotation,
     scaled,
     turned,
 )
@@ -33,6 +34,24 @@ def grow(label: str, size_mm: float, riming: float, rng: Generator) -> Body:
     return resized(centred(turned(body, any_rotation(rng))), size_mm)
 
 
+def grow_star(size_mm: float, rng: Generator) -> Body:
+    """One clean dendrite, seen nearly face on: the only ice that is as symmetric as a drop."""
+    step = log_uniform(rng, 0.004, 0.04)
+    arms = habits.dendrite(rng, step) if step > 0.01 else habits.star(step)
+    star = turned(beads(arms, step), rotation(rng.normal(0, (0.3, 0.3, 3))))
+    return resized(star, size_mm)
+
+
+def grow_graupel_like_snow(size_mm: float, riming: float, rng: Generator) -> Body:
+    """One crystal with so much rime on its arms that it is nearly round, yet still a snowflake."""
+    is_flat, step = rng.random() < 0.25, 1 / 45
+    arms = habits.dendrite(rng, step) if is_flat else habits.rosette(rng, step, rng.choice(6) + 5)
+    crystal = scaled(beads(arms, step, _CLEAR_ICE), size_mm)
+    clumps, clump_mm = min(int(2.5 * riming * len(arms)), 700), step * size_mm * (1 + 5 * riming**2)
+    crystal = rimed(crystal, rng, clumps, clump_mm, wobble=2, spacing=0.45)
+    return resized(centred(turned(crystal, any_rotation(rng))), size_mm)
+
+
 def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())
 
@@ -50,7 +69,7 @@ def _graupel(size_mm: float, riming: float, rng: Generator) -> Body:
     clumps = min(int(log_uniform(rng, 0.2, 0.8) * (size_mm / clump_mm) ** 2), 600)
     body = rimed(body, rng, clumps, clump_mm, wobble, spacing=rng.uniform(0.6, 0.8))
 
-    for _ in range(rng.binomial(3, (1 - riming) * (1 - _past(size_mm, _ROUNDED_OFF_MM)))):
+    for _ in range(rng.binomial(3, (1 - riming) * (1 - past(size_mm, _ROUNDED_OFF_MM)))):
         centres, radius = rng.normal(0, 0.09, (10, 3)), rng.uniform(0.08, 0.16)
         fragment = scaled(beads(centres, radius, log_uniform(rng, _CLEAR_ICE, 1)), size_mm)
         body = joined(body, fragment, rng, sink_mm=-0.1 * size_mm)
@@ -61,7 +80,7 @@ def _snowflake(size_mm: float, riming: float, rng: Generator) -> Body:
     """Crystals of one habit, rimed to one degree, that have collided into an aggregate."""
     habit = _CRYSTALS[rng.integers(len(_CRYSTALS))]
     if habit is not habits.needle:  # which is narrow enough to catch droplets at any length
-        riming *= _past(size_mm, _RIMING_BEGINS_MM)
+        riming *= past(size_mm, _RIMING_BEGINS_MM)
     crystal_mm = min(log_uniform(rng, 1.5, 5.0), size_mm * rng.uniform(0.55, 0.95))
     bead_mm = max(crystal_mm / 45, 0.03)
     crystal = beads(habit(rng, bead_mm / crystal_mm) * crystal_mm, bead_mm, _CLEAR_ICE)
@@ -77,6 +96,6 @@ def _snowflake(size_mm: float, riming: float, rng: Generator) -> Body:
     return clusters[0]
 
 
-def _past(size_mm: float, threshold_mm: float) -> float:
-    """A step from 0 to 1, spread over about 15% either side of the threshold."""
-    return 1 / (1 + (threshold_mm / size_mm) ** 16)
+def past(size_mm: float, threshold_mm: float, steepness: float = 16) -> float:
+    """A step from 0 to 1, by default spread over about 15% either side of the threshold."""
+    return float(1 / (1 + (threshold_mm / size_mm) ** steepness))

@@ -12,6 +12,12 @@ def dendrite(rng: Generator, step: float) -> Array:
     return np.concatenate([arm @ rotation(np.array([0, 0, i * np.pi / 3])) for i in range(6)])
 
 
+def star(step: float) -> Array:
+    """Six bare arms in one plane."""
+    line = np.outer(np.arange(-0.5, 0.5, step), [1, 0, 0])
+    return np.concatenate([line @ rotation(np.array([0, 0, i * np.pi / 3])) for i in range(3)])
+
+
 def rosette(rng: Generator, step: float, arms: int = 5) -> Array:
     """Arms that radiate in any direction, as they do from a frozen droplet."""
     arm = _arm(rng, step)

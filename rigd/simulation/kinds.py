@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigd.classes import CLASSES, GRAUPEL, SNOWFLAKE
+from rigd.classes import CLASSES, GRAUPEL, RAINDROP, SNOWFLAKE
 from rigd.simulation import beads
 from rigd.simulation.beads import Body
 from rigd.simulation.growth import grow
@@ -16,7 +16,6 @@ from rigd.weather import drag
 from rigd.weather.laws import mass_mg
 from rigd.weather.scattering import ICE_MG_MM3
 
-RAINDROP = "raindrop"
 BLOWING = "blowing"  # old snow that the wind has lifted: no class, since it is no precipitation
 
 SHAPES_PER_SIZE = 8

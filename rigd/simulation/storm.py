@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from rigd.classes import GRAUPEL, SNOWFLAKE
+from rigd.classes import GRAUPEL, RAINDROP, SNOWFLAKE
 from rigd.records import Box, Frame, Image
 from rigd.simulation import beads
 from rigd.simulation.beads import Array, Body
@@ -19,7 +19,6 @@ from rigd.simulation.drops import DISC, GLARE_POINTS, DropLook, photograph_drop
 from rigd.simulation.kinds import (
     BLOWING,
     KINDS,
-    RAINDROP,
     SHAPES_PER_SIZE,
     Shape,
     Sizes,

@@ -10,10 +10,13 @@ from tests import rig
 
 
 def drawn(label, rng):
-    """A plain disc or a plain star: any sound method tells them apart."""
+    """A lumpy ball or a plain star: any sound method tells them apart."""
     image, radius = np.zeros((100, 100), np.uint8), rng.uniform(12, 19)
     if label == "graupel":
         cv2.ellipse(image, ((50, 50), (2 * radius, 1.8 * radius), rng.uniform(0, 180)), 200, -1)
+        for angle in rng.uniform(0, 2 * np.pi, 7):
+            at = 50 + 0.8 * radius * np.array([np.cos(angle), np.sin(angle)])
+            cv2.circle(image, at.astype(int).tolist(), int(radius / 3), 170, -1)
     else:
         for angle in rng.uniform(0, 0.5, 6) + np.arange(6):
             tip = 50 + radius * np.array([np.cos(angle), np.sin(angle)])

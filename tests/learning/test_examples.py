@@ -26,18 +26,18 @@ def test_folders_as_people_make_them_read_the_same(own_crops, examples, caplog):
     for stray in ("._a.png", "Thumbs.db", "notes.txt"):
         (flakes / stray).write_text("stray")
     (flakes / "up").symlink_to(flakes)
-    shutil.copytree(own_crops / "Graupel", own_crops / "rain")
+    shutil.copytree(own_crops / "Graupel", own_crops / "hail")
     found = read_examples(own_crops, 0.1).items
     assert {(e.digest, e.label) for e in found} == {(e.digest, e.label) for e in examples.items}
     assert len(found) == 45
-    assert ["rain" in message for message in caplog.messages] == [True]
+    assert ["hail" in message for message in caplog.messages] == [True]
 
 
 def test_unreadable_and_empty_images_are_named_and_left_out(own_crops, caplog):
     (own_crops / "graupel" / "cut.png").write_bytes(b"\x89PNG")
     cv2.imwrite(own_crops / "graupel" / "sky.png", np.zeros((30, 30), np.uint8))
     found = read_examples(own_crops, 0.1)
-    assert (found.counts, found.left_out) == ({"snowflake": 30, "graupel": 15}, 2)
+    assert (found.counts, found.left_out) == ({"snowflake": 30, "graupel": 15, "raindrop": 0}, 2)
     assert "cut.png" in caplog.text
     assert "sky.png" in caplog.text
 
@@ -64,7 +64,7 @@ def test_sources_that_cannot_teach_are_refused(own_crops, monkeypatch):
         shutil.copy(first, path)
     refused(own_crops, "all copies")
     shutil.rmtree(own_crops / "graupel")
-    refused(own_crops, "30 snowflake and 0 graupel examples: label at least 5")
+    refused(own_crops, "30 snowflake examples: label at least 5")
     monkeypatch.setattr(examples_module, "MOST_EXAMPLES", 29)
     refused(own_crops, "over the limit of 29")
 

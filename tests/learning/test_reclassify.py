@@ -25,7 +25,7 @@ def small_batches(monkeypatch):
 @pytest.fixture(scope="module")
 def contrary():
     shipped = load_model()
-    return replace(shipped, calibration=-shipped.calibration, name="contrary")
+    return replace(shipped, calibration=-shipped.calibration, size_exponents={}, name="contrary")
 
 
 def tallies(db):

@@ -3,11 +3,9 @@ import numpy as np
 import pytest
 
 from benchmarks import accuracy
-from rigd.classes import GRAUPEL, SNOWFLAKE
+from rigd.classes import GRAUPEL, LABELS, RAINDROP, SNOWFLAKE
 from rigd.classifier.model import SHIPPED_MODEL, load_model
-from rigd.features.table import describe
-from rigd.learning.shipped import build
-from rigd.simulation.specimens import specimens
+from rigd.learning.shipped import build, rendered
 from rigd.vision.isolate import isolate
 from tests.drawing import expose, star
 
@@ -21,24 +19,40 @@ def test_the_file_is_what_the_code_now_builds(sim_frames):
     """If this fails, run `python -m rigd.learning.shipped models/default.npz`."""
     model = load_model()
     assert SHIPPED_MODEL.read_bytes() == (sim_frames.parent / "models/default.npz").read_bytes()
-    particles = [isolate(image) for _, image in specimens(60, seed=0)]
-    vectors = describe([particle.cutout for particle in particles if particle], model.descriptors)
-    points = (vectors - model.centre) @ model.projection
+    points = (rendered(30, seed=0)[0] - model.centre) @ model.projection
+    gaps = np.abs(points[:, None] - model.classifier.points[:60]).max(axis=2).min(axis=0)
     # Another processor rounds differently, which may change how a few particles grow.
-    assert np.median(np.abs(points - model.classifier.points[: len(points)]).max(axis=1)) < 0.01
+    assert np.median(gaps[:30]) < 0.01
 
 
 def test_a_seed_gives_one_model():
-    one, again, other = (build(200, seed).classifier.points for seed in (1, 1, 2))
+    one, again, other = (build(60, seed).classifier.points for seed in (1, 1, 2))
     assert np.array_equal(one, again)
     assert not np.array_equal(one, other)
 
 
-@pytest.mark.parametrize("radius", [5, 10, 20, 45])
-@pytest.mark.parametrize("stretch", [1, 1.2, 1.4])
-def test_a_disc_or_ellipse_is_graupel(radius, stretch):
-    ellipse = (160, 120), (2 * radius * stretch, 2 * radius), 25
-    assert label_of(cv2.ellipse(np.zeros((240, 320)), ellipse, 1, cv2.FILLED)) == GRAUPEL
+@pytest.mark.parametrize("radius", [8, 12, 20])
+@pytest.mark.parametrize("stretch", [1, 1.2])
+def test_a_smooth_disc_or_ellipse_is_a_raindrop(radius, stretch):
+    ellipse = (160, 120), (2 * radius * stretch, 2 * radius), 90
+    assert label_of(cv2.ellipse(np.zeros((240, 320)), ellipse, 1, cv2.FILLED)) == RAINDROP
+
+
+@pytest.mark.parametrize("radius", [10, 20, 35])
+def test_a_lumpy_ball_is_graupel(radius):
+    cover = cv2.circle(np.zeros((240, 320)), (160, 120), radius, 1, cv2.FILLED)
+    for angle in np.random.default_rng(radius).uniform(0, 2 * np.pi, 9):
+        at = np.rint((160, 120) + 0.85 * radius * np.array([np.cos(angle), np.sin(angle)]))
+        cv2.circle(cover, at.astype(int).tolist(), radius // 3, 1, cv2.FILLED)
+    assert label_of(cover) == GRAUPEL
+
+
+def test_likelihoods_of_new_rendered_particles_give_their_mix_at_every_size():
+    vectors, truth, sizes_px = rendered(450, seed=5)
+    chances = np.exp(load_model().log_likelihoods(lambda *_: vectors))
+    for sized in (sizes_px < 20, sizes_px >= 20):
+        for own in range(len(LABELS)):
+            assert accuracy.likeliest_mix(chances[sized & (truth == own)])[own] > 0.93
 
 
 @pytest.mark.parametrize("radius", [12, 25, 60])

@@ -58,7 +58,7 @@ def test_an_old_picture_is_called_stale(client, monkeypatch, age_us, is_stale):
 
 def test_the_last_hour_counts_particles_by_class(client, monkeypatch):
     monkeypatch.setattr(now, "now_us", lambda: NOON_US + 59 * MINUTE_US)
-    assert "40 snowflake 20 graupel 0 unclassified" in words(client.get("/now/hour"))
+    assert "40 snowflake 20 graupel 0 raindrop 0 unclassified" in words(client.get("/now/hour"))
     monkeypatch.setattr(now, "now_us", lambda: NOON_US + 60 * MINUTE_US)
     assert "Nothing fell" in words(client.get("/now/hour"))
 
