@@ -16,6 +16,7 @@ from rigd.settings import Settings
 from rigd.store.batch import Batch, SightingRow
 from rigd.vision.binarize import binarize
 from rigd.vision.crop import crop
+from rigd.vision.glare import one_point_a_drop
 from rigd.vision.label import label
 from rigd.vision.measure import measure
 from rigd.vision.track import Tracker
@@ -57,6 +58,7 @@ class Pipeline:
         cropped = [crop(component, levels) for component in components]
         measured = [measure(one) for one in cropped]
         particles = view.in_the_air(measured, pixels, levels, *neighbours)
+        particles = one_point_a_drop(particles, optics.pixel_mm)
         # Track.
         links = self._tracker.link(particles, self._number, frame.time_us, pixels.shape)
         rows = [
