@@ -68,7 +68,7 @@ class Section(BaseModel):
 
 
 class CameraSettings(Section):
-    kind: Literal["genicam", "firewire", "folder", "replay"] = "genicam"
+    kind: Literal["genicam", "aravis", "firewire", "folder", "replay"] = "genicam"
     serial: str | None = Field(
         default=None, coerce_numbers_to_str=True
     )  # firewire: the GUID, in hex
@@ -78,6 +78,10 @@ class CameraSettings(Section):
     fps: Annotated[Positive, Field(le=10_000)] = 30
     exposure_us: Positive | Literal["keep"] = 100.0
     gain_db: float | Literal["keep"] = "keep"
+    gain_raw: Annotated[int, Field(strict=True)] | None = None
+    features: dict[str, bool | int | float | str] = {}  # GenICam's, by the camera's own names
+    bus_speed: Literal[400, 800] | None = None
+    byte_order: Literal["big", "little"] | None = None
     pixel_format: Literal["Mono8", "Mono12", "Mono16"] = "Mono8"
     format7_mode: Annotated[int, Field(ge=0, le=7)] | None = None
     shutter_raw: Offset | None = None
@@ -95,6 +99,12 @@ class CameraSettings(Section):
     def _files_need_a_path(self) -> Self:
         if self.kind in ("folder", "replay") and self.path is None:
             raise ValueError(f"kind = {self.kind!r} needs a path")
+        return self
+
+    @model_validator(mode="after")
+    def _one_gain(self) -> Self:
+        if self.gain_raw is not None and self.gain_db != "keep":
+            raise ValueError("gain_db and gain_raw are both set: leave one out")
         return self
 
 

@@ -16,6 +16,10 @@ def open_camera(settings: CameraSettings, stored: Collection[str]) -> Camera:
         from rigd.cameras.genicam import GenicamCamera
 
         return GenicamCamera(settings)
+    if settings.kind == "aravis":
+        from rigd.cameras.aravis import AravisCamera
+
+        return AravisCamera(settings)
     if settings.kind == "firewire":
         from rigd.cameras.firewire import FirewireCamera
 
@@ -42,6 +46,10 @@ def list_cameras(settings: CameraSettings) -> list[str]:
         from rigd.cameras import genicam
 
         return genicam.list_cameras(settings)
+    if settings.kind == "aravis":
+        from rigd.cameras import aravis
+
+        return aravis.list_cameras()
     if settings.kind == "firewire":
         from rigd.cameras import firewire
 

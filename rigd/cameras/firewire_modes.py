@@ -1,38 +1,44 @@
-"""Setting up an IIDC camera: its bus speed, video mode, shutter and gain."""
+"""Setting up an IIDC camera: its bus speed, video mode and rate."""
 
 import math
-from ctypes import c_float
 
 from rigd.cameras.dc1394 import Constant, Framerates, Handle, VideoModes
-from rigd.cameras.hardware import check_obeyed, check_range
+from rigd.cameras.firewire_features import fix_picture, has_absolute, set_absolute
+from rigd.cameras.hardware import check_obeyed, check_range, summary_line
 from rigd.cameras.protocol import CameraError
 from rigd.settings import CameraSettings
 
 PACKETS_PER_S = 8000  # the bus gives a camera one packet in each 125 µs cycle
+LARGEST_PACKET_BYTES = {400: 4096, 800: 8192}  # by the bus's speed, in Mbit/s
 
 
-def configure(camera: Handle, settings: CameraSettings) -> tuple[float, str]:
-    """Returns the frame rate, and a line with all that the camera reports."""
+def configure(camera: Handle, settings: CameraSettings, speed: int) -> tuple[float, str]:
+    """Set the camera up for a bus of this speed, 400 or 800, and leave it stopped.
+
+    Returns the frame rate, and a line with all that the camera reports.
+    """
     camera.call("video_set_transmission", Constant.OFF)
-    if is_1394b := camera.subject.contents.bmode_capable:
-        camera.call("video_set_operation_mode", Constant.OPERATION_MODE_1394B)  # or S800 is refused
-    speed = Constant.ISO_SPEED_800 if is_1394b else Constant.ISO_SPEED_400
-    camera.call("video_set_iso_speed", speed)
+    if camera.subject.contents.bmode_capable:  # S800 is refused in the older mode
+        operation = "OPERATION_MODE_1394B" if speed == 800 else "OPERATION_MODE_LEGACY"
+        camera.call("video_set_operation_mode", Constant[operation])
+    camera.call("video_set_iso_speed", Constant[f"ISO_SPEED_{speed}"])
     if camera.get("feature_is_present", Constant.FEATURE_TRIGGER):
         camera.call("external_trigger_set_power", Constant.OFF)
     coding = "MONO8" if settings.pixel_format == "Mono8" else "MONO16"
+    frame_bytes = settings.width * settings.height * (1 if coding == "MONO8" else 2)
+    fewest_packets = math.ceil(frame_bytes / LARGEST_PACKET_BYTES[speed])
+    check_range("fps", settings.fps, 0, PACKETS_PER_S / fewest_packets)
     mode, fps = _fixed_mode(camera, settings, coding) or _format7(camera, settings, coding)
-    exposure = _shutter(camera, settings)
-    if _has_absolute(camera, Constant.FEATURE_FRAME_RATE):  # it holds back either kind of mode
-        fps = _set_absolute(camera, Constant.FEATURE_FRAME_RATE, "fps", min(fps, settings.fps))
+    if has_absolute(camera, Constant.FEATURE_FRAME_RATE):  # it holds back either kind of mode
+        fps = set_absolute(camera, Constant.FEATURE_FRAME_RATE, "fps", min(fps, settings.fps))
+    picture_facts, cautions = fix_picture(camera, settings)
     facts = [
         f"S{100 << camera.get('video_get_iso_speed')}",
         f"{settings.width}x{settings.height} {coding} ({mode})",
         f"{fps:.4g} fps",
-        exposure,
-        _gain(camera, settings),
+        *picture_facts,
     ]
-    return fps, ", ".join(filter(None, facts))
+    return fps, summary_line(facts, cautions)
 
 
 def _fixed_mode(camera: Handle, settings: CameraSettings, coding: str) -> tuple[str, float] | None:
@@ -88,62 +94,6 @@ def _format7(camera: Handle, settings: CameraSettings, coding: str) -> tuple[str
     check_obeyed("height", height, actual_height)
     packets = math.ceil(frame_bytes / camera.get("format7_get_packet_size", mode))
     return f"Format7 mode {number}", PACKETS_PER_S / packets
-
-
-def _shutter(camera: Handle, settings: CameraSettings) -> str:
-    shutter = Constant.FEATURE_SHUTTER
-    if settings.shutter_raw is not None:
-        _take_control(camera, shutter, absolute=False)
-        limits = camera.get_pair("feature_get_boundaries", shutter)
-        check_range("shutter_raw", settings.shutter_raw, *limits)
-        camera.call("feature_set_value", shutter, settings.shutter_raw)
-        check_obeyed("shutter_raw", settings.shutter_raw, camera.get("feature_get_value", shutter))
-        return f"shutter {settings.shutter_raw} (raw)"
-    if settings.exposure_us == "keep":
-        return ""
-    if not _has_absolute(camera, shutter):
-        raise CameraError(
-            "this camera's shutter is not set in seconds: set camera.shutter_raw"
-            f" to the value that its manual gives for {settings.exposure_us:g} us"
-        )
-    exposure_us = _set_absolute(camera, shutter, "exposure_us", settings.exposure_us, scale=1e6)
-    return f"exposure {exposure_us:.4g} us"
-
-
-def _gain(camera: Handle, settings: CameraSettings) -> str:
-    if settings.gain_db == "keep":
-        return ""
-    if not _has_absolute(camera, Constant.FEATURE_GAIN):
-        raise CameraError('this camera\'s gain is not set in dB: set camera.gain_db = "keep"')
-    return (
-        f"gain {_set_absolute(camera, Constant.FEATURE_GAIN, 'gain_db', settings.gain_db):.3g} dB"
-    )
-
-
-def _set_absolute(camera: Handle, feature: int, key: str, value: float, scale: float = 1) -> float:
-    """Returns what the camera then reports. One of its units is `scale` of the setting's."""
-    _take_control(camera, feature, absolute=True)
-    limits = camera.get_pair("feature_get_absolute_boundaries", feature, kind=c_float)
-    lowest, highest = (float(f"{limit * scale:.5g}") for limit in limits)  # from 32-bit floats
-    check_range(key, value, lowest, highest)
-    camera.call("feature_set_absolute_value", feature, value / scale)
-    actual: float = camera.get("feature_get_absolute_value", feature, kind=c_float) * scale
-    check_obeyed(key, value, actual)
-    return actual
-
-
-def _take_control(camera: Handle, feature: int, absolute: bool) -> None:
-    if camera.get("feature_is_switchable", feature):
-        camera.call("feature_set_power", feature, Constant.ON)
-    camera.call("feature_set_mode", feature, Constant.FEATURE_MODE_MANUAL)
-    if _has_absolute(camera, feature):
-        camera.call("feature_set_absolute_control", feature, absolute)
-
-
-def _has_absolute(camera: Handle, feature: int) -> bool:
-    return all(
-        camera.get(f"feature_{ask}", feature) for ask in ("is_present", "has_absolute_control")
-    )
 
 
 def _modes(camera: Handle) -> list[int]:

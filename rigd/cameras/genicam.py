@@ -11,29 +11,31 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from genicam import genapi, gentl
+from genicam import gentl
 
 from rigd.cameras import genicam_nodes
-from rigd.cameras.hardware import DRIVER_BUFFERS, choose, copy_rows
+from rigd.cameras.genicam_features import DRIVER_ERRORS
+from rigd.cameras.hardware import DRIVER_BUFFERS, PixelLayout, camera_errors, choose
 from rigd.cameras.protocol import CameraError
-from rigd.cameras.timing import CaptureClock, FrameIds
+from rigd.cameras.timing import FrameStamper
 from rigd.records import Frame, Image
 from rigd.settings import CameraSettings
-from rigd.times import SECOND_US, now_us
 
 with warnings.catch_warnings():  # importing it changes the warnings filter
-    from harvesters.core import Callback, Harvester, ParameterKey, ParameterSet
+    from harvesters.core import Callback, Harvester, Module, ParameterKey, ParameterSet
 
 DRIVER_WAIT_MS = 10  # the driver holds the GIL while it waits
-ONLY_INCOMPLETE_S = 2.0
-_DRIVER_ERRORS = (gentl.GenericException, genapi.GenericException)
+PIXEL_ENDIANNESS_BIG = 2  # in GenTL
+WITHOUT_PRODUCER = 'set camera.kind = "aravis", which needs no producer'
 
 
 class GenicamCamera:
+    """The camera that the settings name, set up and streaming. Raises CameraError."""
+
     def __init__(self, settings: CameraSettings) -> None:
-        with ExitStack() as stack, _camera_errors("cannot start the camera"):
+        with ExitStack() as stack, camera_errors("cannot start the camera", DRIVER_ERRORS):
             harvester = stack.enter_context(_harvester(settings))
-            devices = _devices(harvester)
+            devices = _discover(harvester)
             if not devices:
                 raise CameraError(
                     "no GenICam camera found: check its cable and power, and that"
@@ -42,20 +44,20 @@ class GenicamCamera:
             device = devices[choose(devices, settings.serial)]
             self._acquirer = _acquire(harvester, device)
             nodes = self._acquirer.remote_device.node_map
-            genicam_nodes.configure(nodes, settings)
-            self.description = f"{_name(device)}: {genicam_nodes.summary(nodes)}"
-            self._incomplete = _IncompleteBuffers()
-            self._acquirer.add_callback(self._acquirer.Events.INCOMPLETE_BUFFER, self._incomplete)
+            is_gige = device.property_dict["tl_type"] == "GEV"
+            genicam_nodes.configure(nodes, settings, is_gige)
+            self.description = f"{_name(device)}: {genicam_nodes.summary(nodes, is_gige)}"
+            fps = genicam_nodes.frame_rate(nodes) or settings.fps
+            self._stamper = FrameStamper(fps)
+            self._acquirer.add_callback(
+                self._acquirer.Events.INCOMPLETE_BUFFER, _OnIncomplete(self._stamper)
+            )
             self._tick_hz = _told(self._acquirer.device, "timestamp_frequency") or _told(
                 _told(nodes, "GevTimestampTickFrequency"), "value"
             )
-            fps = genicam_nodes.reported(nodes, "fps") or settings.fps
             self._acquirer.start()
             self._opened = stack.pop_all()
-        self._shape = settings.height, settings.width
-        self._bytes_per_pixel = 1 if settings.pixel_format == "Mono8" else 2
-        self._depth = settings.bit_depth or int(settings.pixel_format.removeprefix("Mono"))
-        self._clock, self._ids = CaptureClock(), FrameIds(fps)
+        self._layout = PixelLayout.of(settings)
         self._rest_s = 0.75 / fps
         self._rest_until_s = 0.0
 
@@ -63,9 +65,9 @@ class GenicamCamera:
         deadline_s = time.monotonic() + timeout_s
         # Sleep through most of the gap between frames, as that leaves the GIL to other threads.
         time.sleep(max(0, min(self._rest_until_s - time.monotonic(), timeout_s)))
-        with _camera_errors("lost the camera"):
+        with camera_errors("lost the camera", DRIVER_ERRORS):
             while (frame := self._fetch()) is None and time.monotonic() < deadline_s:
-                self._incomplete.check()
+                self._stamper.check_some_are_whole()
         return frame
 
     def close(self) -> None:
@@ -76,36 +78,26 @@ class GenicamCamera:
         buffer = self._acquirer.try_fetch(timeout=DRIVER_WAIT_MS / 2000, is_raw=True)
         if buffer is None:
             return None
-        arrival_s, arrival_us = time.monotonic(), now_us()
-        if arrival_s - asked_s > 0.001:  # it had to wait, so no more are queued
-            self._rest_until_s = arrival_s + self._rest_s
+        arrival = self._stamper.arrival()
+        if arrival.monotonic_s - asked_s > 0.001:  # it had to wait, so no more are queued
+            self._rest_until_s = arrival.monotonic_s + self._rest_s
         try:
             pixels = self._pixels(buffer)
             frame_id, camera_s = _told(buffer, "frame_id"), self._camera_s(buffer)
         finally:
             buffer.parent.queue_buffer(buffer)
         if pixels is None:
-            self._incomplete.emit()
+            self._stamper.count_incomplete()
             return None
-        missing = self._ids.missing_before(frame_id, camera_s, arrival_s)
-        time_us = arrival_us - round(self._clock.age_s(camera_s, arrival_s) * SECOND_US)
-        # An incomplete buffer leaves a gap in the ids too, unless the camera has none.
-        return Frame(pixels, time_us, max(missing, self._incomplete.take()))
+        return self._stamper.frame(pixels, frame_id, camera_s, arrival)
 
     def _pixels(self, buffer: Any) -> Image | None:
         """None if the buffer holds less than a picture, whatever it claims."""
-        height, width = self._shape
-        row_bytes = width * self._bytes_per_pixel
-        stride, start = row_bytes + _told(buffer, "padding_x"), _told(buffer, "image_offset")
         data = memoryview(buffer.raw_buffer)
-        filled = min(len(data), _told(buffer, "size_filled", len(data)))
-        if filled < start + stride * (height - 1) + row_bytes:
-            return None
-        if (told := _told(buffer, "width")) not in (0, width):
-            raise CameraError(f"the camera sends rows of {told} pixels: set camera.width to that")
-        is_big_endian = _told(buffer, "pixel_endianness") == 2  # GenTL's PIXELENDIANNESS_BIG
-        dtype = f"{'>' if is_big_endian else '<'}u{self._bytes_per_pixel}"
-        return copy_rows(data[start:], self._shape, stride, dtype, self._depth)
+        filled = data[_told(buffer, "image_offset") : _told(buffer, "size_filled", len(data))]
+        is_big_endian = _told(buffer, "pixel_endianness") == PIXEL_ENDIANNESS_BIG
+        width, row_padding = _told(buffer, "width"), _told(buffer, "padding_x")
+        return self._layout.copy(filled, width, row_padding, is_big_endian)
 
     def _camera_s(self, buffer: Any) -> float:
         """The camera's own time of this frame, or 0."""
@@ -114,38 +106,48 @@ class GenicamCamera:
         return float(_told(buffer, "timestamp") / self._tick_hz) if self._tick_hz else 0.0
 
 
-class _IncompleteBuffers(Callback):  # type: ignore[misc]
-    """Those since the last whole frame."""
+class _OnIncomplete(Callback):  # type: ignore[misc]
+    """harvesters discards an incomplete buffer, and tells only a callback."""
 
-    def __init__(self) -> None:
-        self._count = 0
-        self._first_s = self._last_s = 0.0
+    def __init__(self, stamper: FrameStamper) -> None:
+        self._stamper = stamper
 
     def emit(self, context: object = None) -> None:
-        self._last_s = time.monotonic()
-        if not self._count:
-            self._first_s = self._last_s
-        self._count += 1
+        self._stamper.count_incomplete()
 
-    def take(self) -> int:
-        count, self._count = self._count, 0
-        return count
 
-    def check(self) -> None:
-        if self._count > DRIVER_BUFFERS and self._last_s - self._first_s > ONLY_INCOMPLETE_S:
-            raise CameraError(
-                "every frame arrives incomplete: check the cable, and the link's speed and MTU"
-            )
+class _SwallowedErrors(logging.Handler):
+    """A producer's errors that harvesters logs, with a traceback, where it might have raised."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.errors: list[Exception] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if isinstance(record.msg, gentl.GenericException):
+            self.errors.append(record.msg)
+
+
+def _register_event(module: Any, event: int) -> Any:
+    """Stands in for harvesters' own, which gives up on a producer that has no optional events."""
+    try:
+        return module.module.register_event(event)
+    except gentl.GenericException as error:
+        if event == gentl.EVENT_TYPE_LIST.EVENT_NEW_BUFFER:
+            raise
+        raise gentl.NotImplementedException(str(error)) from error  # which it does forgive
 
 
 def list_cameras(settings: CameraSettings) -> list[str]:
-    with _camera_errors("cannot list cameras"), _harvester(settings) as harvester:
-        return [_name(device) for device in _devices(harvester).values()]
+    """A line for each camera that the producers find."""
+    with camera_errors("cannot list cameras", DRIVER_ERRORS), _harvester(settings) as harvester:
+        return [_name(device) for device in _discover(harvester).values()]
 
 
 @contextmanager
 def _harvester(settings: CameraSettings) -> Iterator[Any]:
-    logging.getLogger("harvesters.core").disabled = True  # it logs tracebacks for what it raises
+    Module.register_event = _register_event
+    logging.getLogger("harvesters.core").handlers = [logging.NullHandler()]
     harvester = Harvester()
     try:
         for producer in _producers(settings):
@@ -156,14 +158,12 @@ def _harvester(settings: CameraSettings) -> Iterator[Any]:
                 raise CameraError(
                     f"cannot load the producer: {cause}; see camera.producer"
                 ) from None
-        with _stderr_muted():  # the binding lists each optional function that a producer lacks
-            harvester.update()
         yield harvester
     finally:
         for acquirer in harvester.image_acquirers:
-            with suppress(*_DRIVER_ERRORS):  # on a dead link; the reset then skips this step
+            with suppress(*DRIVER_ERRORS):  # on a dead link; the reset then skips this step
                 acquirer.stop()
-        with suppress(*_DRIVER_ERRORS):
+        with suppress(*DRIVER_ERRORS):
             harvester.reset()
 
 
@@ -184,12 +184,35 @@ def _producers(settings: CameraSettings) -> list[Path]:
     found = {file.resolve() for folder in folders for file in Path(folder).glob("*.cti")}
     if not found:
         raise CameraError(
-            "no GenTL producer: install the camera maker's, and name its .cti in camera.producer"
+            "no GenTL producer: install the camera maker's and name its .cti in camera.producer,"
+            f" or {WITHOUT_PRODUCER}"
         )
     return sorted(found)
 
 
-def _devices(harvester: Any) -> dict[str, Any]:
+def _discover(harvester: Any) -> dict[str, Any]:
+    """The cameras by serial number. If there is none because a producer failed, says why."""
+    log, swallowed = logging.getLogger("harvesters.core"), _SwallowedErrors()
+    log.setLevel(logging.WARNING)
+    log.addHandler(swallowed)
+    try:
+        with _stderr_muted():  # the binding lists each optional function that a producer lacks
+            harvester.update()
+    finally:
+        log.removeHandler(swallowed)
+        log.setLevel(logging.CRITICAL)
+    if swallowed.errors and not harvester.device_info_list:
+        error = swallowed.errors[0]
+        cause = " ".join(str(error).split())
+        if isinstance(error, gentl.AccessDeniedException):
+            raise CameraError(
+                f"the producer is denied access ({cause}): give this user permission for the"
+                f" camera's device and the maker's driver, or {WITHOUT_PRODUCER}"
+            )
+        raise CameraError(
+            f"the producer failed to look for cameras ({cause}): see its maker's"
+            f" instructions, or {WITHOUT_PRODUCER}"
+        )
     return {_serial(device): device for device in harvester.device_info_list}
 
 
@@ -224,13 +247,5 @@ def _told(thing: Any, name: str, otherwise: int = 0) -> Any:
     """A fact that a producer or camera is free to leave out."""
     try:
         return getattr(thing, name)
-    except (AttributeError, *_DRIVER_ERRORS):
+    except (AttributeError, *DRIVER_ERRORS):
         return otherwise
-
-
-@contextmanager
-def _camera_errors(doing: str) -> Iterator[None]:
-    try:
-        yield
-    except (AttributeError, *_DRIVER_ERRORS) as error:  # a missing node is an AttributeError
-        raise CameraError(f"{doing}: {' '.join(str(error).split())}") from error

@@ -1,10 +1,58 @@
 """When a frame was taken, and how many went missing before it."""
 
+import time
 from collections import deque
+from typing import NamedTuple
 
 from rigd.cameras.hardware import DRIVER_BUFFERS
+from rigd.cameras.protocol import CameraError
+from rigd.records import Frame, Image
+from rigd.times import SECOND_US, now_us
 
 GIGE_LAST_ID = 65_535  # the next is 1
+ONLY_INCOMPLETE_S = 2.0
+
+
+class Arrival(NamedTuple):
+    """When a buffer was taken from the driver, by both of this machine's clocks."""
+
+    monotonic_s: float
+    time_us: int
+
+
+class FrameStamper:
+    """Gives each frame of a camera that numbers them its time, and the count lost before it."""
+
+    def __init__(self, fps: float) -> None:
+        self._clock, self._ids = CaptureClock(), FrameIds(fps)
+        self._incomplete = 0  # since the last whole frame
+        self._first_incomplete_s = self._last_incomplete_s = 0.0
+
+    @staticmethod
+    def arrival() -> Arrival:
+        return Arrival(time.monotonic(), now_us())
+
+    def frame(self, pixels: Image, frame_id: int, camera_s: float, arrival: Arrival) -> Frame:
+        """`camera_s` is the camera's own time of the frame, or 0 if it has no clock."""
+        missing = self._ids.missing_before(frame_id, camera_s, arrival.monotonic_s)
+        age_s = self._clock.age_s(camera_s, arrival.monotonic_s)
+        # An incomplete buffer leaves a gap in the ids too, unless the camera has none.
+        dropped, self._incomplete = max(missing, self._incomplete), 0
+        return Frame(pixels, arrival.time_us - round(age_s * SECOND_US), dropped)
+
+    def count_incomplete(self) -> None:
+        self._last_incomplete_s = time.monotonic()
+        if not self._incomplete:
+            self._first_incomplete_s = self._last_incomplete_s
+        self._incomplete += 1
+
+    def check_some_are_whole(self) -> None:
+        """Raise CameraError if nothing but incomplete buffers has come for a while."""
+        lasted_s = self._last_incomplete_s - self._first_incomplete_s
+        if self._incomplete > DRIVER_BUFFERS and lasted_s > ONLY_INCOMPLETE_S:
+            raise CameraError(
+                "every frame arrives incomplete: check the cable, and the link's speed and MTU"
+            )
 
 
 class CaptureClock:

@@ -1,6 +1,7 @@
 """Cameras made of C, behind the real driver interfaces. Any process may open or disturb one."""
 
 import ctypes
+import ctypes.util
 import fcntl
 import functools
 import mmap
@@ -11,6 +12,10 @@ from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
+
+from rigd.cameras import libaravis
+from tests.cameras.namespace import refuse_other_ports
+from tests.rig import until
 
 SOURCES = Path(__file__).with_name("c")
 DC1394_HEADER = Path("/usr/include/dc1394/dc1394.h")
@@ -48,9 +53,17 @@ class Switches(ctypes.Structure):
             "no_clock",
             "stubborn",  # ignores the exposure that it is given
             "old_model",  # GenICam: older names, a clock in ticks; 1394: no absolute control
+            "denied",  # GenICam: the producer may not look for cameras
+            "no_events",  # GenICam: optional events are "not available"
+            "needs_reset",  # GenICam: once left streaming, only DeviceReset stops it
+            "port_speed",  # 1394: the most that the port carries, or 0 for any
+            "little_endian",  # 1394: against the standard
             "taken",  # set by the camera: frames so far, lost ones too
+            "resets",  # set by the camera
+            "serving",  # set by the GigE camera, once it answers
+            "sent",  # set by the GigE camera: those taken while it was not SILENT
         )
-    ]
+    ] + [("memory", ctypes.c_int64 * 128)]
 
 
 class Device:
@@ -85,6 +98,46 @@ class Device:
         return False
 
 
+class GigeDevice(Device):
+    """Aravis's simulated camera, in a process of its own. Only inside `only_loopback()`."""
+
+    def __init__(self, folder, pictures, **switches):
+        refuse_other_ports()
+        self._command = self._process = None
+        super().__init__("gige.c", folder / "camera", pictures, **switches | {"padding": 0})
+        self.settings |= {"kind": "aravis"}
+        self.library.chmod(0o755)
+        self._command = [self.library]
+        if self.switches.stubborn:
+            self._command.append(description := folder / "stubborn.xml")
+            description.write_bytes(_aravis_xml().replace(b"To>FROM<", b"To>5000<"))
+        self.set()
+
+    def set(self, **switches):
+        """An absent or unplugged camera has lost its power, and all that it held."""
+        super().set(**switches)
+        if self.switches.state in (State.ABSENT, State.UNPLUGGED):
+            self.close()
+        elif self._command and not self._process:
+            self._process = subprocess.Popen(self._command)
+            until(lambda: self.switches.serving)
+
+    def close(self):
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+        self._process, self.switches.serving = None, 0
+
+
+def _aravis_xml():
+    library, size = ctypes.CDLL(libaravis.LIBRARY), ctypes.c_size_t()
+    library.arv_fake_camera_new.restype = ctypes.c_void_p
+    library.arv_fake_camera_get_genicam_xml.restype = ctypes.c_void_p
+    camera = ctypes.c_void_p(library.arv_fake_camera_new(b"1"))
+    address = library.arv_fake_camera_get_genicam_xml(camera, ctypes.byref(size))
+    return ctypes.string_at(address, size.value)
+
+
 def genicam_device(folder, pictures, **switches):
     device = Device("producer.c", folder / "test.cti", pictures, **switches)
     device.settings |= {"kind": "genicam", "producer": str(device.library)}
@@ -102,10 +155,17 @@ def has_compiler():
     return shutil.which("cc") is not None
 
 
+def has_aravis():
+    return bool(ctypes.util.find_library("aravis-0.8") and shutil.which("ip"))
+
+
 @functools.cache
 def _compiled(source):
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "library.so")
-        flags = ["-shared", "-fPIC", "-Wall", "-Werror", "-Wl,-Bsymbolic"]
-        subprocess.run(["cc", *flags, "-o", library, SOURCES / source], check=True, timeout=60)
+        flags = ["-shared", "-fPIC", "-Wl,-Bsymbolic"]
+        if source == "gige.c":  # a program
+            flags = [f"-l:{libaravis.LIBRARY}", "-l:libgobject-2.0.so.0"]
+        command = ["cc", "-Wall", "-Werror", "-o", library, SOURCES / source, *flags]
+        subprocess.run(command, check=True, timeout=60)
         return library.read_bytes()

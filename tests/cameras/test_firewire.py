@@ -5,8 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from rigd.cameras import dc1394, firewire, firewire_modes
+from rigd.cameras import dc1394, firewire, firewire_features, firewire_modes
+from rigd.cameras.byte_order import is_big_endian
 from rigd.cameras.protocol import CameraError
 from tests.cameras import devices
 
@@ -45,7 +48,10 @@ def test_the_binding_agrees_with_the_real_headers(headers):
 
 
 def test_the_real_library_has_every_function_that_is_called(headers):
-    source = "".join(Path(module.__file__).read_text() for module in (firewire, firewire_modes))
+    source = "".join(
+        Path(module.__file__).read_text()
+        for module in (firewire, firewire_features, firewire_modes)
+    )
     names = set(
         re.findall(r'"((?:video|format7|feature|capture|camera|external)_[a-z0-9_]+)"', source)
     )
@@ -70,7 +76,7 @@ def test_the_real_library_quietly_finds_no_such_camera(headers, connect, capfd):
 )
 def test_the_rigs_camera_runs_at_s800(rig_camera, connect, grab, changes, mode):
     camera = connect(rig_camera.settings, serial="0xB09D0100A01A9A", **changes)
-    assert camera.description.endswith(f"S800, 1280x960 MONO8 {mode}, exposure 100 us")
+    assert f"S800, 1280x960 MONO8 {mode}, exposure 100 us" in camera.description
     frames = grab(camera, 3)
     assert np.array_equal(frames[2].pixels, rig_camera.pictures[0])
     period_us = frames[2].time_us - frames[1].time_us
@@ -86,4 +92,49 @@ def test_a_shutter_without_absolute_control_takes_a_raw_value(make_device, conne
     device = make_device("firewire", old_model=1)
     with pytest.raises(CameraError, match=r"set camera\.shutter_raw"):
         connect(device.settings)
-    assert connect(device.settings, shutter_raw=5).description.endswith("shutter 5 (raw)")
+    with pytest.raises(CameraError, match=r"set camera\.gain_raw"):
+        connect(device.settings, shutter_raw=5, gain_db=3)
+    description = connect(device.settings, shutter_raw=5, gain_raw=200).description
+    assert (
+        "shutter 5 (raw), gain 200 (raw); caution: sharpness cannot be switched off" in description
+    )
+
+
+def test_a_1394b_camera_on_a_slower_port_falls_back(rig_camera, connect, grab):
+    rig_camera.set(port_speed=400)
+    with pytest.raises(CameraError, match=r"no frames come at S800.* choose 0 to 26\.67"):
+        connect(rig_camera.settings)
+    assert not rig_camera.is_held
+    for speed in (None, 400):
+        camera = connect(rig_camera.settings, fps=26, bus_speed=speed)
+        assert "S400" in camera.description
+        assert np.array_equal(grab(camera, 1)[0].pixels, rig_camera.pictures[0])
+        camera.close()
+
+
+@pytest.mark.parametrize("little_endian", [0, 1])
+def test_mono16_comes_right_in_either_byte_order(
+    make_device, connect, grab, numbers, little_endian
+):
+    device = make_device("firewire", little_endian=little_endian, padding=6)
+    camera = connect(device.settings, pixel_format="Mono16")
+    assert numbers(grab(camera, 2)) == [0, 1]
+    camera.close()
+    wrong = connect(
+        device.settings, pixel_format="Mono16", byte_order=["little", "big"][little_endian]
+    )
+    assert not np.array_equal(grab(wrong, 1)[0].pixels, device.pictures[0])
+
+
+@given(
+    order=st.sampled_from("<>"),
+    bits=st.sampled_from([10, 12, 14]),
+    is_shifted_up=st.booleans(),
+    ground=st.floats(5, 200),
+    noise=st.floats(0.7, 4),
+)
+def test_any_noisy_sky_shows_its_byte_order(order, bits, is_shifted_up, ground, noise):
+    grey = np.random.default_rng(0).normal(ground, noise, (16, 640)).clip(0, 255)
+    levels = (grey * 2 ** (bits - 8)).astype(np.uint16) << (16 - bits if is_shifted_up else 0)
+    pairs = levels.astype(f"{order}u2").view(np.uint8).reshape(16, 640, 2)
+    assert is_big_endian(pairs, 16 if is_shifted_up else bits) == (order == ">")

@@ -11,7 +11,9 @@
 #define NEED(condition) if (!(condition)) return DC1394_INVALID_ARGUMENT_VALUE
 #define IN_MODE dc1394video_mode_t mode
 #define OF_FEATURE dc1394feature_t feature
-#define FEATURE state.features[feature - DC1394_FEATURE_MIN]
+/* As the camera is switched on, each feature is on and automatic. It keeps them between programs. */
+typedef struct { int8_t manual, absolute, off; uint32_t raw; float value; } Feature;
+#define FEATURE ((Feature *)sensor->memory)[feature - DC1394_FEATURE_MIN]
 
 static struct {
     dc1394operation_mode_t operation;
@@ -20,7 +22,6 @@ static struct {
     dc1394framerate_t rate;
     uint32_t packet_size, buffers;
     int timer, untriggered;
-    struct { int manual, absolute; uint32_t raw; float value; } features[DC1394_FEATURE_NUM];
 } state;
 
 static Buffer buffers[64];
@@ -89,8 +90,15 @@ CALL(format7_set_packet_size, IN_MODE, uint32_t size) DO(
 CALL(format7_get_packet_size, IN_MODE, uint32_t *size) DO(*size = state.packet_size)
 
 CALL(feature_is_present, OF_FEATURE, dc1394bool_t *is) DO(*is = DC1394_TRUE)
-CALL(feature_is_switchable, OF_FEATURE, dc1394bool_t *is) DO(*is = feature == DC1394_FEATURE_FRAME_RATE)
-CALL(feature_set_power, OF_FEATURE, dc1394switch_t on) DO(NEED(feature == DC1394_FEATURE_FRAME_RATE))
+static int is_switchable(OF_FEATURE) {
+    return feature == DC1394_FEATURE_FRAME_RATE || feature == DC1394_FEATURE_GAMMA ||
+           (feature == DC1394_FEATURE_SHARPNESS && !sensor->old_model);
+}
+CALL(feature_is_switchable, OF_FEATURE, dc1394bool_t *is) DO(*is = is_switchable(feature))
+CALL(feature_set_power, OF_FEATURE, dc1394switch_t on) DO(NEED(is_switchable(feature)); FEATURE.off = !on)
+CALL(feature_get_power, OF_FEATURE, dc1394switch_t *on) DO(*on = !FEATURE.off)
+CALL(feature_get_mode, OF_FEATURE, dc1394feature_mode_t *mode) DO(
+    *mode = FEATURE.manual ? DC1394_FEATURE_MODE_MANUAL : DC1394_FEATURE_MODE_AUTO)
 CALL(feature_set_mode, OF_FEATURE, dc1394feature_mode_t mode) DO(FEATURE.manual = mode == DC1394_FEATURE_MODE_MANUAL)
 CALL(feature_has_absolute_control, OF_FEATURE, dc1394bool_t *has) DO(*has = !sensor->old_model)
 CALL(feature_set_absolute_control, OF_FEATURE, dc1394switch_t on) DO(NEED(!sensor->old_model); FEATURE.absolute = on)
@@ -108,7 +116,7 @@ CALL(feature_get_absolute_value, OF_FEATURE, float *value) DO(*value = FEATURE.v
 CALL(capture_setup, uint32_t count, uint32_t flags) {
     if (!take_hold()) return DC1394_NO_BANDWIDTH;
     stream.empty = stream.filled = (Queue){0};
-    stream.big_endian = 1;
+    stream.big_endian = !sensor->little_endian;
     for (state.buffers = 0; state.buffers < count; state.buffers++) {
         size_t size = stride() * stream.height;
         buffers[state.buffers] = (Buffer){malloc(size), size, &frames[state.buffers]};
@@ -146,6 +154,8 @@ CALL(video_set_transmission, dc1394switch_t on) {
     dc1394feature_t feature = DC1394_FEATURE_FRAME_RATE;
     if (FEATURE.value && FEATURE.value < stream.fps) stream.fps = FEATURE.value;
     start_stream();
+    stream.cut = sensor->state == SILENT;
+    stream.cut |= sensor->port_speed && 100 << state.speed > sensor->port_speed;
     arm();
     return DC1394_SUCCESS;
 }

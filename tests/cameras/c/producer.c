@@ -9,18 +9,28 @@ enum { XML_ADDRESS = 0x10000 };
 static char modules[6]; /* their addresses are the handles */
 enum { SYSTEM, INTERFACE, DEVICE, REMOTE, STREAM, EVENT };
 
-static struct {
+typedef struct {
     int64_t width, height, left, top, format, acquire, exposure_auto, rate_enable;
     double fps, exposure_us, gain_db;
-    int64_t sensor_width, sensor_height, payload;
-} registers;
+    int64_t sensor_width, sensor_height, payload, gain_auto, trigger, triggers[2], reset;
+    double gamma;
+} Registers;
+#define registers (*(Registers *)sensor->memory)
+
+/* As from a maker's viewer: automatic, bent, and waiting for a trigger that is not selected. */
+static void power_on(void) {
+    registers = (Registers){
+        .width = sensor->width, .height = sensor->height, .format = MONO16, .exposure_auto = 1,
+        .fps = 7, .exposure_us = 5000, .gain_db = 3, .gain_auto = 1, .triggers = {0, 1}, .gamma = 0.8,
+        .sensor_width = sensor->width, .sensor_height = sensor->height};
+}
 
 static Buffer buffers[64];
 static unsigned announced;
 
 #define REGISTER(kind, name, address, more) \
     "<" kind " Name='" name "'><Address>" #address "</Address><Length>8</Length>" \
-    "<AccessMode>RW</AccessMode><pPort>Device</pPort><Cachable>NoCache</Cachable>" more \
+    "<AccessMode>RW</AccessMode><pPort>Device</pPort>" more \
     "<Endianess>LittleEndian</Endianess></" kind ">"
 #define INT(name, address) REGISTER("IntReg", name, address, "<Sign>Signed</Sign>")
 #define INTEGER(name, address, min, max, step) \
@@ -41,9 +51,10 @@ static unsigned announced;
     "SchemaSubMinorVersion='0' MajorVersion='1' MinorVersion='0' SubMinorVersion='0' " \
     "ProductGuid='00000000-0000-0000-0000-000000000001' " \
     "VersionGuid='00000000-0000-0000-0000-000000000002' " \
-    "xmlns='http://www.genicam.org/GenApi/Version_1_1'><Category Name='Root'/>" nodes \
+    "xmlns='http://www.genicam.org/GenApi/Version_1_1'>" nodes \
     "<Port Name='Device'/></RegisterDescription>"
 #define CAMERA(suffix) XML( \
+    "<Category Name='Root'><pFeature>ExposureAuto</pFeature><pFeature>GainAuto</pFeature></Category>" \
     INTEGER("Width", 0, 4, "SensorWidth", 2) INTEGER("Height", 8, 1, "SensorHeight", 1) \
     INTEGER("OffsetX", 16, 0, "RoomX", 2) INTEGER("OffsetY", 24, 0, "RoomY", 1) \
     ROOM("RoomX", "SensorWidth", "Width") ROOM("RoomY", "SensorHeight", "Height") \
@@ -55,10 +66,20 @@ static unsigned announced;
     "<Boolean Name='AcquisitionFrameRateEnable'><pValue>R56</pValue></Boolean>" INT("R56", 56) \
     FLOAT("AcquisitionFrameRate" suffix, 64, 1, 1000) FLOAT("ExposureTime" suffix, 72, 10, 100000) \
     FLOAT("Gain" suffix, 80, 0, 24) INT("SensorWidth", 88) INT("SensorHeight", 96) \
-    INT("PayloadSize", 104))
+    INT("PayloadSize", 104) \
+    "<Enumeration Name='GainAuto'>" ENTRY("Off", 0) ENTRY("Continuous", 1) \
+    "<pValue>R112</pValue></Enumeration>" INT("R112", 112) \
+    "<Enumeration Name='TriggerSelector'>" ENTRY("AcquisitionStart", 0) ENTRY("FrameStart", 1) \
+    "<pValue>R120</pValue></Enumeration>" INT("R120", 120) \
+    "<Enumeration Name='TriggerMode'>" ENTRY("Off", 0) ENTRY("On", 1) \
+    "<pValue>R128</pValue></Enumeration><IntReg Name='R128'><Address>128</Address>" \
+    "<pIndex Offset='8'>R120</pIndex><Length>8</Length><AccessMode>RW</AccessMode>" \
+    "<pPort>Device</pPort><Endianess>LittleEndian</Endianess></IntReg>" \
+    "<Command Name='DeviceReset'><pValue>R144</pValue><CommandValue>1</CommandValue></Command>" \
+    INT("R144", 144) FLOAT("Gamma", 152, 0.1, 4))
 
 static const char *xml(void *port) {
-    if (port != &modules[REMOTE]) return XML("");
+    if (port != &modules[REMOTE]) return XML("<Category Name='Root'/>");
     return sensor->old_model ? CAMERA("Abs") : CAMERA("");
 }
 
@@ -82,7 +103,8 @@ static int answer(int kind, const void *value, size_t length, ANSWER) {
 
 RETURNS(GCInitLib, OK) RETURNS(GCCloseLib, OK) RETURNS(TLClose, OK) RETURNS(IFClose, OK)
 RETURNS(DSClose, OK) RETURNS(GCUnregisterEvent, OK) RETURNS(EventKill, OK) RETURNS(EventFlush, OK)
-RETURNS(TLUpdateInterfaceList, OK) RETURNS(IFUpdateDeviceList, OK) RETURNS(DSStartAcquisition, OK)
+RETURNS(TLUpdateInterfaceList, OK) RETURNS(IFUpdateDeviceList, sensor->denied ? DENIED : OK)
+RETURNS(DSStartAcquisition, OK)
 RETURNS(DSStopAcquisition, gone() ? IO : OK)
 RETURNS(GCGetPortURL, NOT_IMPLEMENTED) RETURNS(GCReadPortStacked, NOT_IMPLEMENTED)
 RETURNS(GCWritePortStacked, NOT_IMPLEMENTED) RETURNS(EventGetDataInfo, NOT_IMPLEMENTED)
@@ -127,8 +149,7 @@ int IFOpenDevice(void *interface, const char *id, int32_t access, void **handle)
     if (!take_hold()) return DENIED;
     memset(&stream, 0, sizeof stream);
     announced = 0;
-    registers = (typeof(registers)){sensor->width, sensor->height, 0, 0, MONO16, 0, 1, 0,
-                                    7, 5000, 3, sensor->width, sensor->height};
+    if (!registers.sensor_width) power_on();
     *handle = &modules[DEVICE];
     return OK;
 }
@@ -156,12 +177,20 @@ int GCReadPort(void *port, uint64_t address, void *out, size_t *size) {
 int GCWritePort(void *port, uint64_t address, const void *in, size_t *size) {
     if (gone()) return IO;
     void *target = (char *)&registers + address;
+    if (target == &registers.reset) return power_on(), sensor->resets++, OK;
+    if (registers.acquire && target <= (void *)&registers.format) return DENIED;
     /* Like a real camera, it accepts some writes and ignores them. */
+    if (target == &registers.acquire && registers.acquire && !stream.start_s &&
+        (sensor->needs_reset || *(int64_t *)in)) return OK; /* it streams to a dead process */
     if (target == &registers.exposure_us && (registers.exposure_auto || sensor->stubborn)) return OK;
+    if (target == &registers.gain_db && registers.gain_auto) return OK;
     if (target == &registers.fps && !registers.rate_enable) return OK;
     memcpy(target, in, *size);
     stream.fps = registers.fps, stream.left = registers.left, stream.top = registers.top;
-    if (target == &registers.acquire) registers.acquire ? start_stream() : (void)(stream.on = 0);
+    if (target == &registers.acquire) {
+        stream.on = 0;
+        if (registers.acquire && !registers.triggers[0] && !registers.triggers[1]) start_stream();
+    }
     return OK;
 }
 
@@ -226,7 +255,7 @@ int DSGetBufferInfo(void *handle, Buffer *buffer, int32_t what, ANSWER) {
 
 int GCRegisterEvent(void *source, int32_t kind, void **event) {
     *event = &modules[EVENT];
-    return kind == 1 ? OK : NOT_IMPLEMENTED; /* new buffers only */
+    return kind == 1 ? OK : sensor->no_events ? NOT_AVAILABLE : NOT_IMPLEMENTED; /* new buffers only */
 }
 
 int EventGetInfo(void *event, int32_t what, ANSWER) {

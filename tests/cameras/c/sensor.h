@@ -1,4 +1,4 @@
-/* The simulated camera behind both test drivers.
+/* The simulated camera behind the test drivers.
  *
  * Its switches and pictures are in the file `sensor`, beside the library, which tests/cameras/
  * devices.py changes from any process. Frames fall due by the clock, and are lost if no buffer
@@ -22,7 +22,9 @@ enum { WORKING, ABSENT, UNPLUGGED, SILENT, HANG, CRASH };
 
 static volatile struct { /* in the order of devices.Switches */
     int64_t state, width, height, pictures, padding, lose_at, lose_count, incomplete_every,
-        short_every, first_id, last_id, restart_at, no_clock, stubborn, old_model, taken;
+        short_every, first_id, last_id, restart_at, no_clock, stubborn, old_model, denied, no_events,
+        needs_reset, port_speed, little_endian, taken, resets, serving, sent;
+    int64_t memory[128]; /* the camera's own, which outlasts any program that opens it */
     uint8_t pixels[];
 } *sensor;
 
@@ -38,6 +40,8 @@ __attribute__((constructor)) static void attach(void) {
     sensor = mmap(0, lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
 }
+
+#pragma GCC diagnostic ignored "-Wunused-function" /* no driver needs all of these */
 
 static int gone(void) { return sensor->state == ABSENT || sensor->state == UNPLUGGED; }
 
