@@ -1,0 +1,1 @@
+"""The size of a pixel, and how well rigd measures sizes, from a recording of falling beads."""
