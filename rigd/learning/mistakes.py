@@ -32,5 +32,5 @@ def write_sheet(shown: list[Example], path: Path) -> None:
 def _tile(light: Image) -> NDArray[np.float64]:
     spare = max(light.shape) - np.array(light.shape)
     square = np.pad(light, np.transpose([spare // 2, spare - spare // 2]))
-    tile = transform.resize(square, (TILE_PX, TILE_PX))  # type: ignore[no-untyped-call]
+    tile = transform.resize(square, (TILE_PX, TILE_PX))
     return np.asarray(tile / tile.max())
