@@ -8,11 +8,12 @@ import errno
 import logging
 import os
 import threading
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from rigd.errors import RigdError
-from rigd.store.backup import copy_whole
+from rigd.store.backup import copy_whole, start_verifying
 from rigd.store.database import DamagedError, Database, StoreError, UnavailableError
 from rigd.store.disk import disk_space
 from rigd.store.recovery import aside_name, last_ids
@@ -22,6 +23,7 @@ from rigd.store.writer import Ids
 log = logging.getLogger(__name__)
 
 LOCK_WAIT_S = 0.5
+VERIFIED_UP_TO_BYTES = 1e9  # reading a larger file at each start would cost frames
 
 
 class Custody:
@@ -30,6 +32,7 @@ class Custody:
         self._log, self._index = Path(f"{self._path}-wal"), Path(f"{self._path}-shm")
         self._lock, self._hold = ExitStack(), ExitStack()
         self._file = self._log_file = -1
+        self._verified: Future[bool] = Future()
         self.database: Database | None = None
         self.used_ids = Ids()  # by the files that were given up
         self.mishaps: list[str] = []  # what became of each, and what to do about it
@@ -52,6 +55,12 @@ class Custody:
     @property
     def is_in_place(self) -> bool:
         return _is_at(self._file, self._path)
+
+    @property
+    def damage(self) -> str | None:
+        """What a reading of the file has found, in pages that the daemon may never touch."""
+        error = self._verified.exception() if self._verified.done() else None
+        return str(error) if isinstance(error, DamagedError) else None
 
     def give_up(self, known: Ids) -> None:
         """Let go of a file that is damaged, or no longer in place. `known` are ids used in it."""
@@ -87,6 +96,8 @@ class Custody:
         self._hold.enter_context(database.held_open())
         self._file = self._follow(self._path)
         self._log_file = self._follow(self._log) if self._log.exists() else -1
+        if self._path.stat().st_size <= VERIFIED_UP_TO_BYTES:
+            self._verified = start_verifying(Database(self._path), niceness=19)
         return database
 
     def _take_lock(self) -> None:

@@ -68,7 +68,7 @@ class WriterThread:
         warnings = [
             is_low and "the disk is nearly full: pictures are not saved",
             rejected and f"rows that the database rejected: {rejected}, kept in rejected_rows",
-            self._tally_failure,
+            self._custody.damage or self._tally_failure,
         ]
         return [warning for warning in warnings if isinstance(warning, str)]
 

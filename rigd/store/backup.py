@@ -1,21 +1,25 @@
 """A whole copy of a database as it was at one moment, and the check that a file is sound."""
 
+import fcntl
 import os
 import sqlite3
-import time
-from contextlib import closing
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Column, Connection, func, select
 
-from rigd.destination import whole_file
 from rigd.errors import RigdError
 from rigd.store.database import RECOVERY, DamagedError, Database, driver
 from rigd.store.disk import check_mounted, disk_space, on_same_disk
-from rigd.store.tables import crops, particles
+from rigd.store.tables import crops, particles, tallies
 
 # SQLite keeps no checksums, and cannot tell that the last page of a long value is blank.
-_BLANK_CROPS = select(func.count()).where(func.substr(crops.c.png, -4) == bytes(4))
+# These never end in so many zeros.
+_LONG_VALUES: list[tuple[Column[Any], int]] = [(crops.c.png, 4), (tallies.c.by_size, 256)]
 
 
 def back_up(database: Database, path: Path, replace: bool = False) -> None:
@@ -27,14 +31,14 @@ def back_up(database: Database, path: Path, replace: bool = False) -> None:
         raise RigdError(f"{path} exists: name another file, or replace it with --force")
     if Path(f"{path}-wal").exists():
         raise RigdError(f"{path}-wal shows that a database there is in use: name another file")
-    space, size_mb = disk_space(path, None), database.path.stat().st_size / 1e6
-    room_mb = space.free_mb - space.reserve_mb * on_same_disk(path, database.path)
-    if size_mb > room_mb:
-        raise RigdError(
-            f"{path} would take {size_mb:.0f} MB, and there is room for {max(room_mb, 0):.0f}:"
-            " name another disk"
-        )
-    with whole_file(path) as partial:
+    with _partial_file(path) as partial:
+        space, size_mb = disk_space(path, None), database.path.stat().st_size / 1e6
+        room_mb = space.free_mb - space.reserve_mb * on_same_disk(path, database.path)
+        if size_mb > room_mb:
+            raise RigdError(
+                f"{path} would take {size_mb:.0f} MB, and there is room for {max(room_mb, 0):.0f}:"
+                " name another disk"
+            )
         last_id = _copy(database, partial)
         try:
             copy = Database(partial, as_is=True)
@@ -49,30 +53,71 @@ def back_up(database: Database, path: Path, replace: bool = False) -> None:
 
 
 def copy_whole(database: Database, path: Path) -> None:
-    with whole_file(path) as partial:
+    with _partial_file(path) as partial:
         _copy(database, partial)
 
 
-def verify(database: Database, within_s: float = float("inf")) -> bool:
+def verify(database: Database, within_s: float | None = None) -> bool:
     """Read every page, and raise DamagedError for a bad one. False if the time ran out first."""
-    deadline_s = time.monotonic() + within_s
-    with database.read() as connection:
-        sqlite = driver(connection)
-        sqlite.set_progress_handler(lambda: time.monotonic() > deadline_s, 1000)
+    try:
+        return start_verifying(database).result(within_s)
+    except TimeoutError:
+        return False
+
+
+def start_verifying(database: Database, niceness: int = 0) -> Future[bool]:
+    """On a thread that nothing waits for, as SQLite before 3.41 cannot interrupt its check."""
+    outcome: Future[bool] = Future()
+
+    def work() -> None:
+        os.nice(niceness)  # on Linux, of this thread alone
         try:
-            (finding,) = sqlite.execute("PRAGMA main.quick_check(1)").fetchone()
-            if finding == "ok" and (blank := connection.scalar(_BLANK_CROPS)):
-                finding = f"{blank} of its crops end in a blank page"
-        except Exception as error:
-            cause = getattr(error, "orig", error)
-            if getattr(cause, "sqlite_errorcode", 0) != sqlite3.SQLITE_INTERRUPT:
-                raise
-            return False
-        finally:
-            sqlite.set_progress_handler(None, 0)
+            _check_pages(database)
+        except Exception as error:  # noqa: BLE001 - whoever takes the result gets it
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(True)
+
+    threading.Thread(target=work, name="verify", daemon=True).start()
+    return outcome
+
+
+def _check_pages(database: Database) -> None:
+    with database.read() as connection:
+        finding = connection.exec_driver_sql("PRAGMA main.quick_check(1)").scalar_one()
+        for column, tail_bytes in _LONG_VALUES:
+            is_blank = func.substr(column, -tail_bytes) == bytes(tail_bytes)
+            if finding == "ok" and connection.scalar(select(func.count()).where(is_blank)):
+                finding = f"a page of {column.table} is blank"
     if finding != "ok":
         raise DamagedError(f"{database.path} is damaged ({finding.splitlines()[-1]}): {RECOVERY}")
-    return True
+
+
+@contextmanager
+def _partial_file(path: Path) -> Iterator[Path]:
+    """Always the same name, so that what a power cut leaves is in sight, and is used again."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.partial")
+    with partial.open("ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RigdError(f"another backup to {path} is under way: let it finish") from None
+        try:
+            _remove_log(partial)
+            file.truncate(0)
+            yield partial
+            partial.replace(path)
+        finally:
+            _remove_log(partial)
+            partial.unlink(missing_ok=True)
+    os.fsync(folder := os.open(path.parent, os.O_RDONLY))  # the original may be removed next
+    os.close(folder)
+
+
+def _remove_log(path: Path) -> None:
+    for ending in ("-wal", "-shm"):
+        Path(f"{path}{ending}").unlink(missing_ok=True)
 
 
 def _copy(database: Database, path: Path) -> int | None:
@@ -84,7 +129,7 @@ def _copy(database: Database, path: Path) -> int | None:
         try:
             driver(source).backup(target, pages=4096, progress=lambda *_: None)  # Ctrl-C gets in
         except sqlite3.OperationalError as error:
-            raise RigdError(f"cannot copy {database.path} to {path.parents[1]}: {error}") from None
+            raise RigdError(f"cannot copy {database.path} to {path}: {error}") from None
         last_id = _last_id(source)
     with path.open("rb") as file:  # so that what is verified comes from the disk
         os.fsync(file.fileno())

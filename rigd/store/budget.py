@@ -107,7 +107,8 @@ def plan(settings: Settings, usage: Usage, free_bytes: float) -> Budget:
     else:
         winter = min(WINTER_HOURS * an_hour, WINTER_SIGHTINGS * room_bytes / WINTER_DISK_BYTES)
     planned = min(winter * (1 + MARGIN), MOST_FOR_ROWS * room_bytes / usage.row_bytes)
-    to_come = planned - usage.sightings if usage.sightings < winter else winter  # or another
+    is_overrun = usage.sightings > winter * (1 + MARGIN / 2)
+    to_come = winter if is_overrun else planned - usage.sightings  # plan for another, if need be
     most = MOST_FOR_ROWS * free_bytes / usage.row_bytes
     to_come = max(1, to_come if 0 < to_come < most else most)
 

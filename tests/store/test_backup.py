@@ -65,9 +65,13 @@ def test_any_blank_page_is_found_and_spares_the_last_good_backup(db, tmp_path, t
     assert copy.read_bytes() == good
 
 
-def test_a_check_that_runs_out_of_time_says_so(db):
-    assert backup.verify(Database(db))
-    assert not backup.verify(Database(db), within_s=0)
+def test_what_a_killed_backup_left_is_used_again(db, tmp_path):
+    (folder := tmp_path / "usb").mkdir()
+    for name in ("copy.db.partial", "copy.db.partial-wal"):
+        (folder / name).write_bytes(b"half of it" * 100_000)
+    backup.back_up(Database(db), copy := folder / "copy.db")
+    assert list(folder.iterdir()) == [copy]
+    assert rows(copy, "crops") == rows(db, "crops")
 
 
 @pytest.mark.parametrize("command", [("backup",), ("archive", "--before", "2100-01-01")])
