@@ -134,6 +134,8 @@ def _copy(database: Database, path: Path) -> int | None:
     with path.open("rb") as file:  # so that what is verified comes from the disk
         os.fsync(file.fileno())
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        while file.read(1 << 22):  # straight through, which is far quicker than page by page
+            pass
     return last_id
 
 
