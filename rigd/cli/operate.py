@@ -131,13 +131,13 @@ def recover(
     """Add all that can be read of a database to the one that took its place, or to a new one."""
     from rigd.store import recovery
 
-    store, outcome = settings_from(config, db).store, recovery.Recovered()
-    for _ in progress(recovery.recover(source, store, outcome), "Recovering"):
+    settings, outcome = settings_from(config, db), recovery.Recovered()
+    for _ in progress(recovery.recover(source, settings, outcome), "Recovering"):
         pass
     added = outcome.added
     note(
         f"{added['particles']} sightings, {added['crops']} crops and {added['reviews']} labels"
-        f" added to {store.path}"
+        f" added to {settings.store.path}"
     )
     if outcome.damaged:
         note(f"some rows of {', '.join(sorted(outcome.damaged))} could not be read: keep {source}")

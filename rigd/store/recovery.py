@@ -7,23 +7,25 @@ and run again, beside the daemon.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Integer, Table, func, select
 
 from rigd.errors import RigdError
-from rigd.settings import StoreSettings
+from rigd.settings import Settings
 from rigd.store import tables
 from rigd.store.database import DamagedError, Database, StoreError
 from rigd.store.disk import check_mounted, disk_space
+from rigd.store.runs import Run
 from rigd.store.tables import crops, minutes, model_changes, particles, runs
 from rigd.store.tally import invalidate
 from rigd.store.writer import Ids
 from rigd.times import now_us, to_datetime
 
 ROWS_A_STEP = 2000
+LOST = "lost to damage"
 _MOST_RUNS, _LEAST_ROW_BYTES = 100_000, 64  # to bound the ids in a file that will not tell
 _LAST_KEY = 2**62
 
@@ -59,8 +61,9 @@ def last_ids(database: Database | None, path: Path, known: Ids) -> Ids:
     return Ids(last(runs, known.run, _MOST_RUNS), last(particles, known.particle, most_rows))
 
 
-def recover(path: Path, store: StoreSettings, outcome: Recovered) -> Iterator[None]:
+def recover(path: Path, settings: Settings, outcome: Recovered) -> Iterator[None]:
     """Yield after each step. The file at `path` is only read."""
+    store = settings.store
     try:
         source = Database(path, as_is=True)
     except DamagedError:
@@ -88,6 +91,23 @@ def recover(path: Path, store: StoreSettings, outcome: Recovered) -> Iterator[No
                 with target.write() as connection:
                     outcome.added[table.name] += _add(connection, table, rows, last_id, outcome)
                 yield
+    if runs.name in outcome.damaged:
+        with target.write() as connection:
+            _stand_in_for_lost_runs(connection, settings)
+
+
+def _stand_in_for_lost_runs(connection: Connection, settings: Settings) -> None:
+    """One page holds many runs, and their snow cannot be read without them."""
+    lost = select(minutes.c.run_id, func.min(minutes.c.first_us)).group_by(minutes.c.run_id)
+    optics = settings.optics
+    for run_id, started_us in connection.execute(
+        lost.where(minutes.c.run_id.not_in(select(runs.c.id)))
+    ).all():
+        own = select(particles.c.area_mm2 / particles.c.pixel_count).filter_by(run_id=run_id)
+        pixel_mm2 = connection.scalar(own.where(particles.c.time_us >= started_us).limit(1))
+        pixel_mm = round(pixel_mm2**0.5, 9) if pixel_mm2 else optics.pixel_mm
+        run = Run(LOST, "{}", LOST, LOST, pixel_mm, optics.depth_mm, started_us, id=run_id)
+        connection.execute(runs.insert().values(asdict(run)))
 
 
 def _check_ids_are_free(source: Database, target: Database) -> None:
@@ -100,7 +120,8 @@ def _check_ids_are_free(source: Database, target: Database) -> None:
                 query = query.where(table.c.id.between(rows[0]["id"], rows[-1]["id"]))
                 stored = {id_: values for id_, *values in connection.execute(query)}
             for row in rows:
-                if row["id"] in stored and stored[row["id"]] != [row[name] for name in names]:
+                there = stored.get(row["id"], [LOST])
+                if LOST not in there and there != [row[name] for name in names]:
                     raise RigdError(
                         f"{target.path} did not follow on from {source.path}, and they cannot be"
                         " joined: name a new file with --db"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from rigd.errors import RigdError
-from rigd.settings import StoreSettings
+from rigd.settings import Settings, StoreSettings
 from rigd.store import backup, disk, recovery
 from rigd.store.database import DamagedError, Database
 from tests.damage import mounted, pages_of, zero_page
@@ -106,9 +106,9 @@ def test_recovery_loses_only_the_bad_pages_rows(db, tmp_path, place):
     before, crops, page = rows(db, "particles"), rows(db, "crops"), pages_of(db, "particles")[place]
     on_page = one(db, "SELECT ncell FROM dbstat WHERE pageno = ?", page)
     zero_page(db, page)
-    store = StoreSettings(path=tmp_path / "new.db")
-    next(recovery.recover(db, store, recovery.Recovered()))  # stopped after its first step
-    list(recovery.recover(db, store, outcome := recovery.Recovered()))
+    settings = Settings(store=(store := StoreSettings(path=tmp_path / "new.db")))
+    next(recovery.recover(db, settings, recovery.Recovered()))  # stopped after its first step
+    list(recovery.recover(db, settings, outcome := recovery.Recovered()))
     after = rows(store.path, "particles")
     assert set(after) < set(before)
     assert on_page <= len(before) - len(after) <= on_page + 1
@@ -116,7 +116,7 @@ def test_recovery_loses_only_the_bad_pages_rows(db, tmp_path, place):
         crop for crop in crops if crop[0] in dict(r[:2] for r in after)
     ]
     assert outcome.damaged == {"particles"}
-    list(recovery.recover(db, store, again := recovery.Recovered()))
+    list(recovery.recover(db, settings, again := recovery.Recovered()))
     assert again.added.total() == 0
     assert sql(store.path, "PRAGMA foreign_key_check") == []
 

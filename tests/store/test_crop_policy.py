@@ -5,18 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rigd.settings import Settings, StoreSettings
+from rigd.daemon.health.storage import check_storage
+from rigd.settings import Settings, StoreSettings, load_settings
 from rigd.store import queues
 from rigd.store.batch import Batch, Crop
 from rigd.store.budget import BEST_CROPS, EVERY_CROP, WINTER_SIGHTINGS, Usage, plan, read_usage
 from rigd.store.database import Database
-from rigd.store.runs import Run
 from rigd.store.writer import Writer
 from tests.rig import one, sql
-
-RUN = Run("test", "{}", "model", "0", 0.1, 250, 0)
-SIZES = dict.fromkeys(["x", "y", "width", "height", "pixel_count"], 9)
-SIZES |= dict.fromkeys(["area_mm2", "max_dimension_mm", "volume_m3", "confidence"], 0.9)
+from tests.store.rows import RUN, SIZES
 
 
 def store(path, keep_crops, tracks, first_frame=0):
@@ -92,8 +89,7 @@ def test_a_disk_with_room_for_every_crop_keeps_them_all():
     assert plan(Settings(), late, 1.4e12).keeping == EVERY_CROP
 
 
-def test_the_size_of_a_row_is_judged_from_the_rows(rigd, sim_frames, tmp_path):
-    rigd("replay", sim_frames, "--db", db := tmp_path / "a.db")
+def test_the_size_of_a_row_is_judged_from_the_rows(db):
     names = [name for (name,) in sql(db, "SELECT name FROM pragma_table_info('particles')")][1:]
     late = {"frame": "frame + 5e7", "track": "track + 5e9"}
     values = ", ".join(late.get(name, name) for name in names)
@@ -107,22 +103,14 @@ def test_the_size_of_a_row_is_judged_from_the_rows(rigd, sim_frames, tmp_path):
     assert judged.row_bytes * WINTER_SIGHTINGS < 0.9 * 250e9
 
 
-def test_counts_do_not_depend_on_the_crops_kept(rigd, sim_frames, tmp_path):
-    results = []
-    for policy in ("auto", "best"):
-        (config := tmp_path / "rigd.toml").write_text(
-            f'[camera]\nkind = "replay"\npath = "{sim_frames}"\n'
-            f'[store]\npath = "{policy}.db"\nkeep_crops = "{policy}"'
-        )
-        rigd("replay", sim_frames, "--config", config)
-        results.append(rigd.json("events", "--config", config))
-    assert results[0] == results[1]
-    count = "SELECT count(*) FROM {}".format
-    assert one(tmp_path / "auto.db", count("crops")) == one(
-        tmp_path / "auto.db", count("particles")
-    )
-    best = tmp_path / "best.db"
+def test_counts_do_not_depend_on_the_crops_kept(rigd, sim_frames, db, tmp_path):
+    (config := tmp_path / "rigd.toml").write_text('[store]\npath = "best.db"\nkeep_crops = "best"')
+    rigd("replay", sim_frames, "--config", config)
+    best, count = tmp_path / "best.db", "SELECT count(*) FROM {}".format
+    for table in ("particles", "tallies"):
+        assert sql(best, f"SELECT * FROM {table}") == sql(db, f"SELECT * FROM {table}")
+    assert one(db, count("crops")) == one(db, count("particles"))
     assert one(best, count("crops")) == one(best, count("particles WHERE step = 0"))
-    said = rigd("check", "--config", config, check=False).stdout
+    *_, (_, _, said) = check_storage(load_settings(config))
     assert "the best crop of each particle, with room for at least" in said
     assert "the best crop" in rigd("status", "--config", config, check=False).stdout

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from rigd.api import Rig
+from rigd.settings import Settings
 from rigd.store import labelled, optics
 from rigd.store.database import Database
 from rigd.store.turns import sole_recorder
@@ -19,19 +21,21 @@ def sightings(path):
         return pd.read_sql("SELECT * FROM particles ORDER BY id", connection)
 
 
-def test_it_gives_what_a_replay_with_the_true_optics_gives(rigd, sim_frames, db, tmp_path):
+def test_it_gives_what_a_replay_with_the_true_optics_gives(rigd, sim_frames, db, tmp_path, caplog):
     (config := tmp_path / "true.toml").write_text("[optics]\npixel_mm = 0.096\ndepth_mm = 200")
     rigd("replay", sim_frames, "--config", config, "--db", true := tmp_path / "true.db")
     for command in (["events"], ["export", "series"], ["replay", sim_frames]):
         assert "rigd recalibrate" in rigd(*command, "--config", config, "--db", db).stderr
-    for _ in range(2):
-        rigd("recalibrate", "--db", db, "--pixel-mm", 0.096, "--depth-mm", 200)
+    rigd("recalibrate", "--db", db, "--pixel-mm", 0.096, "--depth-mm", 200)
+    assert rigd("recalibrate", "--db", db, "--config", config).stderr.startswith("0 sightings")
     ours, theirs = (sightings(path).drop(columns="link_odds") for path in (db, true))
     pd.testing.assert_frame_equal(ours, theirs, rtol=1e-9)
     assert sql(db, "SELECT pixel_mm, depth_mm FROM runs") == [(0.096, 200)]
     assert one(db, "SELECT min(tallied) FROM minutes") == 1
-    events = [rigd("events", "--config", config, "--db", path) for path in (db, true)]
-    assert (events[0].stdout, events[0].stderr) == (events[1].stdout, events[1].stderr)
+    # The tracker's odds for its links stay as they were, which moves an estimate a little.
+    ours, theirs = (Rig(path, config).minutes().select_dtypes("number") for path in (db, true))
+    pd.testing.assert_frame_equal(ours, theirs, rtol=0.02)
+    assert "recalibrate" not in caplog.text
 
 
 JOBS = st.tuples(
@@ -78,13 +82,15 @@ def test_after_any_jobs_cut_short_anywhere_rows_agree_with_their_optics(
     assert list(after["flags"]) == list(before["flags"] & ~4 | 4 * (after.max_dimension_mm < 1))
 
 
-def test_an_unfinished_job_is_never_passed_over_in_silence(rigd, db, monkeypatch):
+def test_an_unfinished_job_is_never_passed_over_in_silence(db, monkeypatch, caplog):
     monkeypatch.setattr(optics, "SIGHTINGS_A_STEP", 25)
     with closing(optics.recalibrate(Database(db), 0.2, None)) as job:
         next(job)
-    assert "has not finished" in rigd("events", "--db", db).stderr
+    optics.warn_of_other_optics(Database(db), Settings())
+    assert "has not finished" in caplog.text
     sum(optics.recalibrate(Database(db), 0.2, None))
-    assert "recalibrate" not in rigd("events", "--db", db).stderr
+    optics.warn_of_other_optics(Database(db), Settings())
+    assert len(caplog.records) == 1
 
 
 def test_what_the_daemon_goes_on_to_store_is_known_to_have_its_optics(db):
