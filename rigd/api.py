@@ -19,6 +19,7 @@ from rigd.products.export import TableName, table_parts
 from rigd.products.netcdf import LIBRARY_LOCK, write_netcdf
 from rigd.settings import Settings, load_settings
 from rigd.store.database import Database
+from rigd.store.optics import warn_of_other_optics
 from rigd.times import Span, span_between
 from rigd.weather.events import EventRule
 from rigd.zr.analysis import Result, apply_saved, fit_radar
@@ -64,6 +65,7 @@ class Rig:
     def __init__(self, db: str | PathLike[str], config: str | PathLike[str] | None = None) -> None:
         self._settings = load_settings(None if config is None else Path(config))
         self._database = Database(Path(db))
+        warn_of_other_optics(self._database, self._settings)
 
     def events(
         self,

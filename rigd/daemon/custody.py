@@ -49,6 +49,9 @@ class Custody:
         return self.database
 
     def close(self) -> None:
+        if self.database:
+            with suppress(StoreError):  # the file alone is then whole, whoever has it open
+                self.database.empty_log()
         self._hold.close()
         self._lock.close()
 

@@ -5,9 +5,10 @@ and run again, beside the daemon.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from rigd.settings import Settings
 from rigd.store import tables
 from rigd.store.database import DamagedError, Database, StoreError
 from rigd.store.disk import check_mounted, disk_space
+from rigd.store.orphans import find_orphans, root_of, rooted_at
 from rigd.store.runs import Run
 from rigd.store.tables import crops, minutes, model_changes, particles, runs
 from rigd.store.tally import invalidate
@@ -30,6 +32,8 @@ _MOST_RUNS, _LEAST_ROW_BYTES = 100_000, 64  # to bound the ids in a file that wi
 _LAST_KEY = 2**62
 
 Row = dict[str, Any]
+View = Callable[[], AbstractContextManager[Connection]]
+Orphans = dict[int, list[int]]
 
 
 @dataclass
@@ -67,22 +71,22 @@ def recover(path: Path, settings: Settings, outcome: Recovered) -> Iterator[None
     try:
         source = Database(path, as_is=True)
     except DamagedError:
-        raise RigdError(
-            f"{path} has lost its list of tables: recover from a backup, or try sqlite3's .recover"
-        ) from None
+        raise RigdError(f"{path} has lost its list of tables: recover from a backup") from None
     if store.path.exists() and path.samefile(store.path):
         raise RigdError(f"{path} is the database itself: name a new file with --db")
     check_mounted(store.path, path)
     target = Database(store.path, create=True)
-    last_id = last_ids(source, source.path, Ids()).particle
+    orphans, last_id = find_orphans(path) if source.is_writable else {}, 0
     # Minutes come after their sightings, so that half of a minute is never counted as all of it.
     others = [t for t in tables.metadata.sorted_tables if t not in (runs, particles, minutes)]
     with source.held_open():
-        _check_ids_are_free(source, target)
+        _check_ids_are_free(source, target, orphans)
         for table in (runs, particles, *others, minutes):
             if table is tables.tallies:
                 continue
-            for rows in _readable(source, table, outcome):
+            for rows in _readable(source, table, orphans, outcome):
+                if table is particles:
+                    last_id = max(last_id, rows[-1]["id"])
                 if disk_space(store.path, store.keep_free_mb).is_low:
                     raise RigdError(
                         f"the disk of {store.path} is nearly full: move {path} to another one,"
@@ -110,11 +114,11 @@ def _stand_in_for_lost_runs(connection: Connection, settings: Settings) -> None:
         connection.execute(runs.insert().values(asdict(run)))
 
 
-def _check_ids_are_free(source: Database, target: Database) -> None:
+def _check_ids_are_free(source: Database, target: Database, orphans: Orphans) -> None:
     for table, names in (runs, ("source", "started_us")), (particles, ("run_id", "time_us")):
         with target.read() as connection:
             first_id = connection.scalar(select(func.min(table.c.id))) or 0
-        for rows in _readable(source, table, Recovered(), first_id):
+        for rows in _readable(source, table, orphans, Recovered(), first_id):
             with target.read() as connection:
                 query = select(table.c.id, *table.c[names])
                 query = query.where(table.c.id.between(rows[0]["id"], rows[-1]["id"]))
@@ -158,17 +162,24 @@ def _add(
 
 
 def _readable(
-    source: Database, table: Table, outcome: Recovered, start: int = 0
+    source: Database, table: Table, orphans: Orphans, outcome: Recovered, start: int = 0
 ) -> Iterator[list[Row]]:
-    """The table's rows in order of their key, a step at a time, passing over bad pages."""
+    """The table's rows, a step at a time. Each step is in order of their key."""
+    yield from _in_tree(source.read, table, outcome, start)
+    for page in orphans.get(root_of(source, table) or 0, []):
+        yield from _in_tree(partial(rooted_at, source, table, page), table, outcome, start)
+
+
+def _in_tree(view: View, table: Table, outcome: Recovered, start: int) -> Iterator[list[Row]]:
+    """Passing over bad pages."""
     key = next(iter(table.primary_key), None)
     if key is None or not isinstance(key.type, Integer) or len(table.primary_key) > 1:
-        yield from _from_the_start(source, table, outcome)
+        yield from _from_the_start(view, table, outcome)
         return
 
     def read(start: int, count: int) -> list[Row] | None:
         query = select(table).where(key >= start).order_by(key).limit(count)
-        with suppress(DamagedError), source.read() as connection:
+        with suppress(DamagedError), view() as connection:
             return list(map(dict, connection.execute(query).mappings()))
         outcome.damaged.add(table.name)
         return None
@@ -191,12 +202,12 @@ def _readable(
             start += 1
 
 
-def _from_the_start(source: Database, table: Table, outcome: Recovered) -> Iterator[list[Row]]:
+def _from_the_start(view: View, table: Table, outcome: Recovered) -> Iterator[list[Row]]:
     """For the small tables with no plain key: read from either end, as far as that goes."""
     rows: list[Row] = []
     for order in (list(table.primary_key), [column.desc() for column in table.primary_key]):
         try:
-            with source.read() as connection:
+            with view() as connection:
                 rows += map(dict, connection.execute(select(table).order_by(*order)).mappings())
             break
         except DamagedError:

@@ -1,5 +1,6 @@
 """The daemon's writer alone, with real files, through each thing that can befall them."""
 
+import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def recording(db):
         yield writer
     finally:
         assert writer.finish(60) == 0
+        until(lambda: all(thread.name != "verify" for thread in threading.enumerate()))
 
 
 def store(writer, frames, **odd_values):

@@ -129,3 +129,17 @@ def test_an_old_database_is_recovered_whole_but_never_into_a_stranger(rigd, db, 
     rigd("recover", "--from", old, "--db", new := tmp_path / "new.db")
     assert rows(new, "reviews") == rows(old, "reviews")
     assert rigd.json("events", "--db", new) == rigd.json("events", "--db", old)
+
+
+@pytest.mark.parametrize("table", ["particles", "crops"])
+@pytest.mark.parametrize("is_released", [False, True])
+def test_a_blank_page_that_only_leads_to_rows_costs_none(db, tmp_path, table, is_released):
+    if is_released:
+        shutil.copyfile(RELEASED / "rigd.db", db)
+    queries = "SELECT id, area_mm2 FROM particles", "SELECT * FROM crops"
+    before = [sql(db, query) for query in queries]
+    zero_page(db, pages_of(db, table, "internal")[0])
+    damaged, new = db.read_bytes(), tmp_path / "new.db"
+    list(recovery.recover(db, Settings(store=StoreSettings(path=new)), recovery.Recovered()))
+    assert [sql(new, query) for query in queries] == before
+    assert db.read_bytes() == damaged
