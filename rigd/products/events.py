@@ -16,6 +16,7 @@ from rigd.store.tally import finish_upgrade, read_calibration, read_tallies
 from rigd.times import ALL_TIME, SECOND_US, Span, format_time
 from rigd.weather.events import EventRule, find_events, surroundings
 from rigd.weather.evidence import COVERAGE
+from rigd.weather.periods import Observed
 from rigd.weather.precipitation import Precipitation
 from rigd.weather.series import PARTICLE_COLUMNS, SIGHTING_COLUMNS
 from rigd.weather.shares import whole_numbers
@@ -96,6 +97,10 @@ def read_events(
         coverage = np.concatenate([np.empty(0, COVERAGE), *near])
         observed = observed_from(coverage, tallies, read_calibration(connection))
         exclusions = read_exclusions(connection, span)
+    return events_in(observed, settings, rule, len(exclusions))
+
+
+def events_in(observed: Observed, settings: Settings, rule: EventRule, exclusions: int) -> Events:
     found, minutes = find_events(observed, rule, settings), observed.tallies.minutes
     spans = list(map(Span, found["start"].tolist(), found["end"].tolist()))
     is_inside = np.searchsorted(found["start"], minutes["last_us"], "right") > np.searchsorted(
@@ -114,7 +119,7 @@ def read_events(
         dict(zip(PARTICLE_COLUMNS + SIGHTING_COLUMNS, np.hstack(outside).tolist(), strict=True)),
         int(minutes["overlapped"].sum()),
         int(minutes["not_falling"].sum()),
-        len(exclusions),
+        exclusions,
     )
 
 
