@@ -20,13 +20,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from rigd.classes import CLASSES
+from rigd.classes import CLASSES, RAINDROP
 from rigd.records import Box, Frame
 from rigd.times import SECOND_US, format_time
 from rigd.vision.isolate import isolate
 from rigd.weather import drag
 
-RAINDROP = "raindrop"
 PIXEL_MM, DEPTH_MM, EXPOSURE_S = 0.1, 250, 1e-4
 PX_PER_M = 1000 / PIXEL_MM
 LAWS = {row.label: row.law for row in CLASSES}
