@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.figures import Figure, report
 from benchmarks.material import SEED
 from benchmarks.scoring import count_errors, sightings_with_truth, size_error, speed_errors
-from rigd.classes import LABELS
+from rigd.classes import SNOW_LABELS
 from rigd.simulation.storm import Sizes, Storm
 
 STORMS = {
@@ -25,7 +25,7 @@ def measure() -> Iterator[Figure]:
     from_1_mm = {"snowflake": Sizes(1, 12), "graupel": Sizes(1, 5, 1)}
     for light, gain in (("dim", 0.25), ("usual", 1), ("saturating", 2.5)):
         pairs, _ = sightings_with_truth(Storm(seed=SEED, gain=gain, sizes=from_1_mm), 150)
-        by_class = ", ".join(f"{label} {size_error(pairs, label):+.1%}" for label in LABELS)
+        by_class = ", ".join(f"{label} {size_error(pairs, label):+.1%}" for label in SNOW_LABELS)
         error = size_error(pairs)
         work = f"Median size error, {light} light"
         yield Figure(work, f"{error:+.1%} ({by_class})", "within 5%", abs(error) < 0.05)

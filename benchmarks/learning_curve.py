@@ -1,6 +1,6 @@
 """What a number of labels buys: `rigd train`'s defaults on the real crops' published labels.
 
-Each fold is judged by a model fitted to a random sample of the other folds.
+Each fold is scored by a model trained on a random sample of the other folds.
 """
 
 import os
@@ -11,15 +11,16 @@ import numpy as np
 
 from benchmarks.figures import Figure, report
 from rigd.classes import LABELS
-from rigd.classifier.fitting import fit, splits
+from rigd.classifier.fitting import splits
 from rigd.classifier.model import load_model
 from rigd.classifier.recipe import Recipe
 from rigd.learning.examples import FEWEST_PER_CLASS, read_examples
 from rigd.learning.scores import score
+from rigd.learning.training import train
 from rigd.learning.validation import folds_of
 
 LABEL_COUNTS = (25, 50, 100, 200)
-REPEATS = 20
+REPEATS = 5
 
 
 def sample(rows, truth, count, rng):
@@ -35,15 +36,14 @@ def measure() -> Iterator[Figure]:
         yield Figure("Learning curve", "skipped: RIGD_REAL_DATA is not set")
         return
     examples = read_examples(Path(os.environ["RIGD_REAL_DATA"], "particles"), 0.1)
-    recipe, truth, folds = Recipe(), examples.truth, folds_of(examples)
-    vectors, rng = examples.described(recipe.descriptors, 0.1), np.random.default_rng(0)
+    truth, folds, rng = examples.truth, folds_of(examples), np.random.default_rng(0)
 
     def held_out(count):
         chances = np.empty((len(truth), len(LABELS)))
-        for train, test in splits(folds, truth):
-            rows = sample(train, truth, count, rng)
-            model = fit(vectors[rows], truth[rows], recipe, 0.1, folds[rows])
-            chances[test] = model.chances(vectors[test])
+        for rest, test in splits(folds, truth):
+            labelled = np.isin(np.arange(len(truth)), sample(rest, truth, count, rng))
+            model = train(examples.chosen(labelled), Recipe()).model
+            chances[test] = examples.chances_by(model)[test]
         return chances
 
     def figure(work, trials):

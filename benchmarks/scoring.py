@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from statistics import median
 from types import SimpleNamespace
 
-from rigd.classes import LABELS, Flag
+from rigd.classes import SNOW_LABELS, Flag
 from rigd.classifier.model import load_model
 from rigd.pipeline.steps import Pipeline
 from rigd.settings import Settings
@@ -54,7 +54,7 @@ def count_errors(pairs, truths):
             tracks[row.track].append(truth.label)
     found = Counter(labels[0] for labels in tracks.values())
     true = Counter({truth.particle: truth.label for truth in truths if not truth.cut}.values())
-    return {label: found[label] / true[label] - 1 for label in LABELS}
+    return {label: found[label] / true[label] - 1 for label in SNOW_LABELS}
 
 
 def speed_errors(pairs):

@@ -124,11 +124,10 @@ class VisionSettings(Section):
 
 
 class ModelSettings(Section):
-    path: FilePath | None = None  # the shipped model serves until this file exists
+    path: FilePath | None = None  # see Settings.model_path
 
     @property
     def file(self) -> Path | None:
-        """The model file in force, or None for the shipped one."""
         return self.path if self.path and self.path.exists() else None
 
 
@@ -197,6 +196,16 @@ class Settings(_LawSections):
     def laws(self) -> dict[str, Law]:
         """By label, in the order of the classes."""
         return {row.label: Law(**dict(getattr(self, row.label))) for row in CLASSES}
+
+    @property
+    def model_path(self) -> Path:
+        """Where the model in service is kept. The shipped model serves until this file exists."""
+        return self.model.path or self.store.path.parent / f"{self.store.path.stem}.model.npz"
+
+    @property
+    def model_file(self) -> Path | None:
+        """The file of the model in service, or None for the shipped one."""
+        return self.model_path if self.model_path.exists() else None
 
     def with_camera(self, **changes: object) -> Self:
         return self.model_copy(update={"camera": self.camera.model_copy(update=changes)})

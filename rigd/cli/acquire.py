@@ -55,7 +55,7 @@ def replay(
     settings = settings_from(config, db)
     if timezone is not None:
         settings = settings.with_camera(timezone=timezone)
-    chosen = load_model(model or settings.model.file)
+    chosen = load_model(model or settings.model_file)
     gc.freeze()  # or each full collection would walk Numba's objects
     totals = job.replay(
         path,

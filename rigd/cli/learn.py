@@ -3,7 +3,6 @@
 import math
 from dataclasses import asdict, replace
 from enum import StrEnum
-from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -60,7 +59,9 @@ RawOption = Annotated[
 @commands.command()
 def train(
     source: Source,
-    out: Annotated[Path, Option(metavar="FILE", help="Where to save the model.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Where to save it. [default: in service]")
+    ] = None,
     features: FeaturesOption = None,
     classifier: ClassifierOption = Classifier.KNN,
     k: KOption = "search",
@@ -70,36 +71,62 @@ def train(
     hidden: Annotated[int, Option(min=1, max=1000, help="The network's hidden nodes.")] = 10,
     raw: RawOption = False,
     force: Annotated[
-        bool, Option("--force", help="Replace the current model even with a worse one.")
+        bool, Option("--force", help="Replace the current model whatever the evidence.")
     ] = False,
     pixel_mm: PixelOption = None,
     config: ConfigOption = None,
     output_format: FormatOption = Format.TABLE,
 ) -> None:
     """Train a model on labelled crops, and score it on held-out ones."""
-    settings = settings_from(config)
+    settings = _settings_for(source, config)
     pixel_mm, share = _pixel_mm(pixel_mm, settings), _share(pca)
     recipe = replace(_recipe(features, classifier, k, raw), pca_share=share, hidden_nodes=hidden)
 
     from rigd.cli.scores import print_training
-    from rigd.learning import training
+    from rigd.learning import history, training
+    from rigd.learning.contest import contest
     from rigd.learning.examples import read_examples
 
-    replaced = training.model_at(out)
+    out = out or settings.model_path
+    replaced = history.model_at(out)
     current = replaced or _model(None, settings)
-    examples = read_examples(source, pixel_mm, progress)
+    examples = read_examples(source, pixel_mm, progress).learnable()
     trained = training.train(examples, recipe, progress)
-    contest = training.contest(examples, trained, current)
-    print_training(trained.score, contest, current.name, output_format)
-    goes_live = settings.model.path is not None and settings.model.path.resolve() == out.resolve()
+    result = contest(examples, trained.chances, current)
+    goes_live = settings.model_path.resolve() == out.resolve()
     guarded = goes_live or (replaced and source.is_file())  # trials on a folder may well be worse
-    if guarded and contest and contest.new_is_worse and not force:
+    if guarded and result and not result.new_wins and not force:
+        print_training(trained.score, result, current.name, False, output_format)
         raise RigdError(
-            f"the new model scores below {current.name}, which stays: label more crops,"
+            f"{current.name} stays, as {result.reason}: label more crops,"
             " or save it anyway with --force"
         )
-    previous = training.install(trained.model, out)
-    note(f"Saved {out}." + (f" The model before it is now {previous}." if previous else ""))
+    kept = history.install(trained.model, out)
+    print_training(trained.score, result, current.name, True, output_format)
+    note(f"Saved {out}." + (f" The model before it is now {kept}." if kept else ""))
+
+
+@commands.command()
+def models(
+    put_back: Annotated[
+        str | None, Option(metavar="ID", help="Put this one in service again, or `shipped`.")
+    ] = None,
+    db: DbOption = None,
+    config: ConfigOption = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """List the model in service and those before it, or put one of them back."""
+    from rigd.learning import history
+    from rigd.times import format_time
+
+    path = settings_from(config, db).model_path
+    if put_back is not None:
+        history.put_back(path, put_back)
+    rows = [
+        model._asdict() | {"replaced": model.replaced_us and format_time(model.replaced_us)}
+        for model in history.earlier_models(path)
+    ]
+    print_rows(rows, ("id", "in_service", "replaced", "labels", "balanced_accuracy"), output_format)
 
 
 @commands.command()
@@ -115,18 +142,19 @@ def evaluate(
 ) -> None:
     """Score a model against labelled crops."""
     from rigd.cli.scores import print_score, show_mistakes
-    from rigd.learning.examples import read_examples
+    from rigd.learning.examples import FEWEST_FAIR_PER_CLASS, read_examples
     from rigd.learning.scores import full_score
 
     if mistakes and (mistakes.suffix.lower() != ".png" or mistakes.exists()):
         raise RigdError(f"cannot draw the mistakes in {mistakes}: name a new .png file")
-    settings = settings_from(config)
+    settings = _settings_for(source, config)
     chosen = _model(model, settings)
     examples = read_examples(source, _pixel_mm(pixel_mm, settings), progress)
-    if len(fair := list(compress(examples.items, examples.fairest()))) < len(examples.items):
-        note(f"Scored on the {len(fair)} labels of the random queue alone.")
-        examples = replace(examples, items=fair)
-    elif hard := sum(not item.is_random for item in fair):
+    hard = int((~examples.is_random).sum())
+    if hard and examples.has_two_classes(examples.is_random, FEWEST_FAIR_PER_CLASS):
+        examples = examples.chosen(examples.is_random)
+        note(f"Scored on the {len(examples.items)} labels of the random queue alone.")
+    elif hard:
         note(f"{hard} of these were picked as hard cases: a fair score needs the random queue.")
     chances = examples.chances_by(chosen, progress)
     seen = int(examples.seen_by(chosen).sum())
@@ -157,6 +185,7 @@ def compare(
 
     recipe = _recipe(features or ",".join(DESCRIPTORS), classifier, k, raw)
     examples = read_examples(source, _pixel_mm(pixel_mm, settings_from(config)), progress)
+    examples = examples.learnable()
     print_comparison(examples, compare(examples, recipe, progress), output_format)
 
 
@@ -203,11 +232,16 @@ def reclassify(
     print_record({"model": chosen.name} | asdict(outcome), output_format)
 
 
+def _settings_for(source: Path, config: Path | None) -> "Settings":
+    """A database that is named as the source has its own model beside it."""
+    return settings_from(config, source if source.is_file() else None)
+
+
 def _model(path: Path | None, settings: "Settings") -> "Model":
     """The model asked for, else the one that the daemon would use."""
     from rigd.classifier.model import load_model
 
-    return load_model(path or settings.model.file)
+    return load_model(path or settings.model_file)
 
 
 def _recipe(features: str | None, classifier: Classifier, k: str, raw: bool) -> "Recipe":

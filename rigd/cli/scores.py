@@ -11,7 +11,7 @@ from rigd.learning.scores import SKILLS, Score
 from rigd.records import Floats
 
 if TYPE_CHECKING:
-    from rigd.learning.training import Contest
+    from rigd.learning.contest import Contest
 
 
 def print_score(score: Score, output_format: Format) -> None:
@@ -37,21 +37,23 @@ def print_score(score: Score, output_format: Format) -> None:
 
 
 def print_training(
-    score: Score, contest: "Contest | None", current: str, output_format: Format
+    score: Score, contest: "Contest | None", current: str, saved: bool, output_format: Format
 ) -> None:
     if contest is None:
-        print_score(score, output_format)
+        print_score(score | {"saved": saved}, output_format)
         return
     sides = {"new": contest.new, "current": contest.current}
     shown = ("accuracy", "balanced_accuracy")
     beside = {f"{side}_{name}": sides[side][name] for side in sides for name in shown}
     about = {"current_model": current, "compared_on": contest.labels}
-    print_score(score | about | beside, output_format)
+    print_score(score | about | beside | {"saved": saved, "reason": contest.reason}, output_format)
     if output_format is Format.TABLE:
         rows = [
             {"model": name, "accuracy": side["accuracy"]}
             | _with_interval(side, "balanced_accuracy", "balanced_accuracy")
-            for name, side in zip(("new", f"current ({current})"), sides.values(), strict=True)
+            for name, side in zip(
+                ("new (cross-validated)", f"current ({current})"), sides.values(), strict=True
+            )
         ]
         _print_table(f"\nOn {contest.labels}", rows)
 

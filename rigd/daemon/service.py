@@ -38,7 +38,7 @@ def run(settings: Settings) -> None:
     """Capture until SIGTERM or SIGINT, or until a recording that does not loop has ended."""
     custody = Custody(settings.store.path)  # the writer closes it, as the last to use it
     why_not_open(custody)  # a mistake is reported before the wait for machine code
-    models = ModelWatch(settings.model.path, settings.optics.pixel_mm)
+    models = ModelWatch(settings.model_path, settings.optics.pixel_mm)
     warm_up(settings, models.model)
     gc.freeze()  # or each full collection would stop the loop to walk Numba's objects
     _Daemon(settings, custody, models).run()

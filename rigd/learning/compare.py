@@ -17,10 +17,11 @@ from rigd.classifier.neighbours import vote_scores
 from rigd.classifier.recipe import Recipe
 from rigd.errors import RigdError
 from rigd.features.table import Vectors
+from rigd.learning import training
 from rigd.learning.examples import Examples
 from rigd.learning.progress import Progress, unwatched
 from rigd.learning.scores import Score, score
-from rigd.learning.validation import cross_validate, folds_of
+from rigd.learning.validation import folds_of
 from rigd.records import Floats, Integers
 
 PCA_SHARES = (0.99, 0.95, 0.9)
@@ -80,11 +81,10 @@ def compare(examples: Examples, recipe: Recipe, progress: Progress = unwatched) 
 
 
 def _default_row(examples: Examples) -> Score:
-    recipe, results = Recipe(), _Results(examples)
-    vectors = examples.described(recipe.descriptors, examples.pixel_mm)
-    trial = Trial(recipe.descriptors, recipe.pca_share)
-    results.chances[trial] = cross_validate(examples, vectors, recipe)
-    results.lengths[trial].append(vectors.shape[1])
+    trial, results = Trial(Recipe().descriptors), _Results(examples)
+    trained = training.train(examples, Recipe())
+    results.chances[trial] = trained.chances
+    results.lengths[trial].append(len(trained.model.centre))
     return results.row(trial, "default")
 
 

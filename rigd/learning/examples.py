@@ -2,9 +2,10 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,8 +33,18 @@ Rows = NDArray[np.bool_]  # a choice among the examples
 
 MOST_EXAMPLES = 100_000
 FEWEST_PER_CLASS = 5
-FEWEST_RANDOM_PER_CLASS = 15  # to judge by the random queue alone
+FEWEST_FAIR_PER_CLASS = 10  # from the random queue, to score a model by
 DESCRIBED_AT_ONCE = 256
+
+
+def labels_short(counts: Mapping[str, int], fewest: int = FEWEST_PER_CLASS) -> int:
+    """How many more labels it takes to have `fewest` of each of two classes, given counts by label.
+
+    >>> labels_short({"snowflake": 9, "graupel": 3})
+    2
+    """
+    most = sorted(counts.get(label, 0) for label in LABELS)[-2:]
+    return sum(max(fewest - count, 0) for count in most)
 
 
 class Example(NamedTuple):
@@ -61,7 +72,11 @@ class Examples:
     @cached_property
     def truth(self) -> Integers:
         """Each one's place in LABELS."""
-        return np.array([LABELS.index(item.label) for item in self.items])
+        return np.array([LABELS.index(item.label) for item in self.items], np.int64)
+
+    @cached_property
+    def is_random(self) -> Rows:
+        return np.array([item.is_random for item in self.items])
 
     @cached_property
     def blocks(self) -> Blocks:
@@ -95,18 +110,21 @@ class Examples:
 
     def has_two_classes(self, rows: Rows, fewest: int) -> bool:
         """Whether these rows hold at least `fewest` examples of each of two classes."""
-        return bool((np.bincount(self.truth[rows]) >= fewest).sum() >= 2)
+        return not labels_short(self.chosen(rows).counts, fewest)
 
-    def fairest(self, rows: Rows | bool = True) -> Rows:
-        """Of these rows, those drawn at random if they are enough, else all.
+    def chosen(self, rows: Rows) -> "Examples":
+        return replace(self, items=list(compress(self.items, rows)))
 
-        Crops that were picked because a model was unsure of them are unfair to it.
-        """
-        drawn: Rows = rows & np.array([item.is_random for item in self.items])
-        return drawn if self.has_two_classes(drawn, FEWEST_RANDOM_PER_CLASS) else drawn | rows
+    def learnable(self) -> "Examples":
+        """Without the classes that have too few examples, which are named in the log."""
+        self.check_enough_to_learn()
+        for label, count in self.counts.items():
+            if 0 < count < FEWEST_PER_CLASS:
+                log.warning("left out %s: %d labels are too few to learn from", label, count)
+        return self.chosen(np.bincount(self.truth)[self.truth] >= FEWEST_PER_CLASS)
 
     def check_enough_to_learn(self) -> None:
-        if sorted(self.counts.values())[-2] < FEWEST_PER_CLASS:
+        if labels_short(self.counts):
             found = " and ".join(
                 f"{count} {label}" for label, count in self.counts.items() if count
             )

@@ -42,16 +42,8 @@ def score(truth: Integers, chances: Floats, blocks: Blocks) -> Score:
 
     `truth` holds places in LABELS, and `chances` is examples × LABELS.
     """
-    by_block = confusions(truth, chances, blocks)
-    confusion = by_block.sum(axis=0)
-    # A Bayesian bootstrap over blocks, as mistakes come in spells. Jeffreys's half a count in
-    # each cell of the classes that occur keeps a short run without a mistake from looking certain.
-    rng = np.random.default_rng(0)
-    present = confusion.any(axis=1)
-    possible = np.outer(present, present | confusion.any(axis=0) | (present.sum() < 2))
-    draws = np.tensordot(rng.exponential(size=(DRAWS, len(by_block))), by_block, 1)
-    draws += possible * rng.gamma(0.5, 1, draws.shape)
-    lows, highs = np.quantile(skills(draws), [0.025, 0.975], axis=1).tolist()
+    confusion = _confusions(truth, chances, blocks).sum(axis=0)
+    lows, highs = np.quantile(skill_draws(truth, chances, blocks), [0.025, 0.975], axis=1).tolist()
     result: Score = {"n": len(chances)}
     for name, value, low, high in zip(SKILLS, skills(confusion).tolist(), lows, highs, strict=True):
         found = (None,) * 3 if math.isnan(value) else (value, min(low, value), max(high, value))
@@ -63,7 +55,21 @@ def score(truth: Integers, chances: Floats, blocks: Blocks) -> Score:
     }
 
 
-def confusions(truth: Integers, chances: Floats, blocks: Blocks) -> Integers:
+def skill_draws(truth: Integers, chances: Floats, blocks: Blocks, seed: int = 0) -> Floats:
+    """SKILLS × DRAWS, by a Bayesian bootstrap over blocks, as mistakes come in spells.
+
+    The blocks weigh the same whatever the seed, so two models' draws come in pairs. The seed draws
+    Jeffreys's half a count in each cell, which keeps a short run without a mistake from certainty.
+    """
+    by_block = _confusions(truth, chances, blocks)
+    present, called = by_block.any(axis=(0, 2)), by_block.any(axis=(0, 1))
+    possible = np.outer(present, present | called | (present.sum() < 2))
+    weights = np.random.default_rng(0).exponential(size=(DRAWS, len(by_block)))
+    halves = np.random.default_rng([1, seed]).gamma(0.5, 1, (DRAWS, *possible.shape))
+    return skills(np.tensordot(weights, by_block, 1) + possible * halves)
+
+
+def _confusions(truth: Integers, chances: Floats, blocks: Blocks) -> Integers:
     """Counts by block, true class and class called."""
     counts = np.zeros((blocks.max() + 1, len(LABELS), len(LABELS)), np.int64)
     np.add.at(counts, (blocks, truth, chances.argmax(axis=1)), 1)

@@ -96,7 +96,7 @@ def test_evaluate_leaves_out_the_hard_cases_once_random_labels_suffice(db, sql, 
     )
     ((drawn, everything),) = sql("SELECT sum(queue = 'random'), count(*) FROM reviews")
     assert json.loads(run("evaluate", db, "--format", "json").stdout)["n"] == drawn
-    monkeypatch.setattr(examples, "FEWEST_RANDOM_PER_CLASS", drawn)
+    monkeypatch.setattr(examples, "FEWEST_FAIR_PER_CLASS", drawn)
     result = run("evaluate", db, "--format", "json")
     assert json.loads(result.stdout)["n"] == everything
     assert f"{everything - drawn} of these were picked as hard cases" in result.stderr
@@ -127,3 +127,24 @@ def test_a_killed_reclassify_leaves_no_worker_and_no_traceback(db, tmp_path):
             time.sleep(0.005)
         process.kill()
         assert process.communicate(timeout=30)[1] == ""  # the pipe closes with the last worker
+
+
+def test_with_no_settings_a_trained_model_serves_its_database_until_it_is_put_back(db, sql):
+    def answer(*arguments):
+        return json.loads(run(*arguments, "--format", "json").stdout)
+
+    sql(
+        "INSERT INTO reviews SELECT max(id), iif(label = 'graupel', 'snowflake', 'graupel'),"
+        " 'random', 1 FROM particles GROUP BY track"
+    )
+    assert answer("train", db)["saved"]
+    trained = load_model(db.with_name("rigd.model.npz")).name
+    assert answer("evaluate", db)["model"] == trained
+    with pytest.raises(RigdError, match="stays, as a fair test needs"):
+        run("train", db)
+    listed = answer("models", "--db", db, "--put-back", "shipped")
+    assert [(row["id"], row["in_service"]) for row in listed] == [
+        (trained[-8:], False),
+        ("shipped", True),
+    ]
+    assert answer("evaluate", db)["accuracy"] < 0.2

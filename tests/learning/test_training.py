@@ -10,8 +10,12 @@ from rigd.errors import RigdError
 from rigd.features.scale import at_scale
 from rigd.features.table import DESCRIPTORS
 from rigd.learning.examples import read_examples
-from rigd.learning.training import contest, install, train
+from rigd.learning.history import install
+from rigd.learning.training import train
 from rigd.learning.validation import cross_validate
+from rigd.simulation.drops import DISC, photograph_drop
+from rigd.simulation.optics import Light
+from rigd.vision.isolate import isolate
 
 
 @pytest.fixture(scope="module")
@@ -66,27 +70,22 @@ def test_another_pixel_size_is_corrected(examples, trained, own_crops):
     assert labels == [e.label for e in examples.items]
 
 
-def test_the_current_model_is_never_judged_on_what_it_learned(examples, trained):
-    earlier = train(replace(examples, items=examples.items[::2]), Recipe()).model
-    assert contest(examples, trained, earlier).labels == "22 held-out labels"
-    again = contest(examples, trained, trained.model)
-    assert "refitted" in again.labels
-    assert again.new == again.current
+def test_a_model_of_snow_alone_still_knows_rain_and_needs_no_pictures(trained):
+    drop = photograph_drop(2, 0.5, 0.5, 0.1, Light(smear_px=6), DISC).grey.astype(np.uint8)
+    assert trained.model.classes == ("snowflake", "graupel")
+    assert trained.model.classify([isolate(drop).cutout], 0.1)[0].label == "raindrop"
+    assert trained.model.uses_stored(0.1)
 
 
-def test_random_labels_judge_where_there_are_enough(examples, trained):
-    for doubtful, expected in ((40, "40 held-out random-queue labels"), (10, "45 held-out labels")):
-        items = [e._replace(is_random=row < doubtful) for row, e in enumerate(examples.items)]
-        assert contest(replace(examples, items=items), trained, load_model()).labels == expected
-
-
-def test_a_model_for_a_far_scale_is_no_rival(examples, trained):
-    assert contest(examples, trained, replace(trained.model, pixel_mm=0.01)) is None
+def test_a_class_with_too_few_labels_is_named_and_left_out(examples, caplog):
+    items = [examples.items[0]._replace(label="raindrop"), *examples.items[1:]]
+    assert replace(examples, items=items).learnable().items == items[1:]
+    assert "raindrop" in caplog.text
 
 
 def test_only_a_model_is_ever_replaced(trained, db):
     before = db.read_bytes()
     for path in (db, db.parent):
-        with pytest.raises(RigdError, match="--out"):
+        with pytest.raises(RigdError, match=r"move it away|name a file"):
             install(trained.model, path)
     assert db.read_bytes() == before
