@@ -7,7 +7,7 @@ from benchmarks.figures import report
 from benchmarks.material import SEED
 
 SPEED = ("pipeline", "live", "commands", "season", "web", "textures", "learning", "cameras")
-ACCURACY = ("counting", "spectra", "zr", "accuracy", "learning_curve", "brodatz")
+ACCURACY = ("estimate", "counting", "spectra", "zr", "accuracy", "learning_curve", "brodatz")
 GROUPS = {"speed": SPEED, "results": ACCURACY, "all": (*SPEED, *ACCURACY, "endurance", "winter")}
 
 topics = [topic for name in sys.argv[1:] or ["speed"] for topic in GROUPS.get(name, [name])]

@@ -63,7 +63,7 @@ def _views(database: Database) -> Iterator[Figure]:
 
 
 def _review_at_random(database: Database) -> None:
-    """Reviews that agree with the model: only the cost of the corrected share matters here."""
+    """Reviews that agree with the model: only the cost of the calibration matters here."""
     with database.write() as connection:
         connection.exec_driver_sql(
             "INSERT INTO reviews SELECT id, label, 'random', time_us FROM particles"

@@ -18,6 +18,7 @@ from rigd.weather.calibration import corrected_chances
 from rigd.weather.estimate import Fallen, estimate
 from rigd.weather.evidence import NO_CLASS
 from rigd.weather.mass import Bodies, by_speeds
+from rigd.weather.tracks import label_chances
 
 Table = dict[str, NDArray[Any]]
 
@@ -92,7 +93,8 @@ def sighting_table(stretch: Stretch, _: Settings) -> Table:
 def particle_table(stretch: Stretch, settings: Settings) -> Table:
     """A particle is listed at its first sighting. Its measures are the means of its whole ones."""
     fallen, tracks, kinds = stretch.fallen, stretch.fallen.tracks, stretch.kinds
-    seen, (pictures, looks) = tracks.seen, tracks.pictures
+    seen = tracks.seen
+    looks = np.column_stack([tracks.mean(column) for column in label_chances(seen).T])
     like = np.where(kinds == NO_CLASS, fallen.like, kinds)
     bodies = Bodies(like, tracks.size_mm, tracks.area_ratio)
     weights = by_speeds(bodies, fallen.populations, fallen.minute, settings)
@@ -105,7 +107,7 @@ def particle_table(stretch: Stretch, settings: Settings) -> Table:
         "track": seen["track"][tracks.first],
         "label": CLASS_NAMES[kinds],
         "reviewed": np.isin(np.arange(len(tracks)), tracks.of[tracks.reviews[0]]),
-        "model_label": CLASS_NAMES[np.where(pictures, looks.argmax(axis=1), NO_CLASS)],
+        "model_label": CLASS_NAMES[np.where(np.isnan(looks[:, 0]), NO_CLASS, looks.argmax(axis=1))],
         "confidence": looks.max(axis=1),
         "sightings": tracks.sightings,
         "max_dimension_mm": tracks.size_mm,

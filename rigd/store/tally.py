@@ -72,15 +72,12 @@ def refresh(connection: Connection, before_us: int, limit: int) -> int:
 
 
 def catch_up(database: Database, span: Span) -> None:
-    """Tally all that is stale in a span, a block at a time, and leave the daemon its turns."""
+    """Tally all that is stale in a span, a block at a time so that the daemon has its turns."""
     with database.read() as connection:
         blocks = list(_blocks_of(connection, _stale_minutes(connection, span.whole_minutes())))
     for block in _reported(blocks, "tallying"):
-        began_s = time.monotonic()
         with database.write() as connection:
             _refresh_block(connection, block)
-        if block != blocks[-1]:
-            time.sleep(min(time.monotonic() - began_s, 0.1))  # SQLite's lock is not fair
 
 
 def finish_upgrade(database: Database) -> None:

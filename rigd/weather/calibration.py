@@ -18,7 +18,7 @@ from rigd.weather.tallies import SIZE_BINS, Tallies, tally
 
 LEAK, LEAN = 0.02, 0.45  # σ of the error, where there are only pictures to go by
 LEFT_WITH_SPEEDS = 0.4  # the share of it that is left where every track has a speed
-# Now and then a camera suits the model far worse: factors on the spreads, and their chances.
+# Now and then a camera suits the model far worse: factors on LEAN, and their chances.
 SURPRISES = {1: 0.85, 3: 0.12, 9: 0.03}
 
 
@@ -57,8 +57,9 @@ def calibrate(checked: Records) -> Calibration:
         precision, pull = (x.T * checks) @ x / noise, x.T @ checked["surplus"][:, kind] / noise
         fits = []
         for factor, chance in SURPRISES.items():
-            covariance = np.linalg.inv(precision + np.eye(len(pull)) / factor**2)
-            log_det = np.linalg.slogdet(covariance / factor**2).logabsdet
+            variances = np.resize([1, 1, factor**2], len(pull))
+            covariance = np.linalg.inv(precision + np.diag(1 / variances))
+            log_det = np.linalg.slogdet(covariance / variances).logabsdet
             fits.append((np.log(chance) + (pull @ covariance @ pull + log_det) / 2, covariance))
         _, covariance = max(fits, key=lambda fit: fit[0])
         means.append(covariance @ pull)
@@ -118,7 +119,7 @@ def _terms(minutes: Records, models: Integers) -> Floats:
     is_of = minutes["model"][:, None] == models
     whose = np.column_stack([np.ones(len(minutes)), is_of, ~is_of.any(axis=1)]) / np.sqrt(2)
     terms = errors[:, :, None] * (doubt * whose)[:, None, :, None]
-    return terms.reshape(len(minutes), NO_CLASS, terms.shape[2] * terms.shape[3])
+    return np.reshape(terms, (len(minutes), NO_CLASS, terms.shape[2] * terms.shape[3]))
 
 
 def _positive(values: Floats) -> Floats:

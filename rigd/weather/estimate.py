@@ -7,10 +7,10 @@ import numpy as np
 from rigd.records import Bools, Floats, Integers, Records
 from rigd.times import MINUTE_US
 from rigd.weather.evidence import NO_CLASS, Evidence
-from rigd.weather.population import Clues, fit_populations, read_clues
+from rigd.weather.population import IS_ICE, Clues, fit_populations, read_clues
 from rigd.weather.speeds import SPEEDS_M_S, SURE_LINK
 from rigd.weather.tracks import Tracks
-from rigd.weather.unseen import passed_per_track, present_per_sighting
+from rigd.weather.unseen import hidden_chances, passed_per_track
 
 DECISIVE = 0.9  # what a speed must say for a class, to settle it alone
 FEWEST_NEIGHBOURS = 3  # tracks that make a mix
@@ -27,11 +27,11 @@ class Fallen(NamedTuple):
     falls: Bools  # whether it is precipitation at all
     guess: Floats  # [track, class]: the probabilities without people's labels
     chances: Floats  # [track, class]: with them
-    like: Integers  # the likeliest class, even of a track that stays unclassified
+    like: Integers  # the likeliest class of ice, for a track that stays unclassified
     has_speed: Floats  # how much its speed had to say, from 0 to 1
     speed_m_s: Floats  # from a sure track or its smear, else NaN
     stands_for: Floats  # [track, class]: particles that fell, seen or not
-    in_air: Floats  # by sighting: particles in view, hidden or not
+    in_air: Floats  # [sighting, class]: particles in view, hidden or not
 
 
 def estimate(evidence: Evidence, populations: Records | None = None) -> Fallen:
@@ -41,15 +41,15 @@ def estimate(evidence: Evidence, populations: Records | None = None) -> Fallen:
     falls = np.ones(len(tracks), bool)
     clues = read_clues(tracks, minutes_us)
     if populations is None or len(populations) != len(minutes_us):
-        weights = tracks.total(tracks.is_whole & evidence.counted) * falls * ~tracks.is_small
+        weights = tracks.total(tracks.is_whole & evidence.counted) * falls
         populations = fit_populations(clues, weights, minutes_us)
-    usual, scatter = clues.usual_speeds(populations)
-    weighed = clues.speeds.weigh(usual, scatter)
+    weighed = clues.speeds.weigh(*clues.usual_speeds(populations["held"]))
     likelihood = clues.looks * weighed.likelihood
     chances = clues.chances(populations, likelihood)
-    lone = clues.speeds.lone_chances(usual, scatter)
+    lone = clues.speeds.lone_chances(*clues.usual_speeds(populations["free"]))
     neighbours = populations["tracks"][clues.minute]
-    guess = _with_unclassified(chances, _can_be_told(tracks, likelihood, neighbours))
+    guess = _with_unclassified(chances, _can_be_told(tracks, clues, likelihood, neighbours))
+    hidden = hidden_chances(tracks, guess)
     return Fallen(
         tracks,
         minutes_us,
@@ -58,29 +58,31 @@ def estimate(evidence: Evidence, populations: Records | None = None) -> Fallen:
         falls,
         guess,
         _with_reviews(guess, tracks),
-        chances.argmax(axis=1),
+        (populations["mix"][clues.minute, 0] * likelihood * IS_ICE).argmax(axis=1),
         (chances * weighed.told).sum(axis=1),
         _speeds_m_s(tracks, clues, chances, lone),
-        passed_per_track(tracks, clues.speeds.is_lone, lone),
-        present_per_sighting(tracks),
+        passed_per_track(tracks, hidden, clues.speeds.is_lone, lone),
+        1 / (1 - hidden),
     )
 
 
-def _can_be_told(tracks: Tracks, likelihood: Floats, neighbours: Floats) -> Bools:
-    """By its pictures, by its speed alone, or by its motion together with the mix around it.
+def _can_be_told(tracks: Tracks, clues: Clues, likelihood: Floats, neighbours: Floats) -> Bools:
+    """Whether a track may count as a class: [track, class].
 
-    The mix says little of small particles, and nothing of those with a label that rigd lacks.
+    That takes pictures, a speed that settles it, or motion and the mix around it. Of a small
+    particle only its speed can tell, and only that it is rain.
     """
     is_decisive = likelihood.max(axis=1) > DECISIVE * likelihood.sum(axis=1)
-    follows_mix = (
-        np.isfinite(tracks.period_s) & ~tracks.is_small & (neighbours >= FEWEST_NEIGHBOURS)
-    )
-    is_known = tracks.mean(tracks.seen["kind"] == NO_CLASS) <= 0.5
-    return np.asarray(((tracks.pictures[0] > 0) | is_decisive | follows_mix) & is_known)
+    follows_mix = np.isfinite(tracks.period_s) & (neighbours >= FEWEST_NEIGHBOURS)
+    is_told = (tracks.pictures[0] > 0) | is_decisive | follows_mix
+    is_drop = np.outer(clues.speeds.by_smear | (clues.speeds.right > 0), ~IS_ICE)
+    is_known = tracks.mean(tracks.seen["kind"] == NO_CLASS) <= 0.5  # its label is one of rigd's
+    return np.where(tracks.is_small[:, None], is_drop, is_told[:, None]) & is_known[:, None]
 
 
 def _with_unclassified(chances: Floats, is_told: Bools) -> Floats:
-    chances = np.column_stack([chances * (chances > NEGLIGIBLE) * is_told[:, None], ~is_told])
+    chances = np.column_stack([chances * is_told, (chances * ~is_told).sum(axis=1)])
+    chances *= chances > NEGLIGIBLE
     return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
 
@@ -96,5 +98,5 @@ def _speeds_m_s(tracks: Tracks, clues: Clues, chances: Floats, lone: Floats) -> 
     speed_m_s = np.where(right >= SURE_LINK, speed_m_s, np.nan)
     is_lone = clues.speeds.is_lone
     likely_m_s = (chances[is_lone] * (lone @ SPEEDS_M_S)).sum(axis=1)
-    speed_m_s[is_lone] = np.where(np.ptp(clues.speeds.lone, axis=1) > 0, likely_m_s, np.nan)
+    speed_m_s[is_lone] = np.where(clues.speeds.by_smear[is_lone], likely_m_s, np.nan)
     return speed_m_s

@@ -4,16 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigd.classes import CLASSES
 from rigd.records import Bools, Floats, Integers, Records
 from rigd.settings import Settings
 from rigd.weather import laws, scattering
 from rigd.weather.drag import air_at, mass_from_speed_mg
-from rigd.weather.population import REFERENCE_MM
+from rigd.weather.population import IS_ICE, REFERENCE_MM
 
 FEWEST_SPEEDS = 2.5  # sure ones, or their worth, to weigh a class by
 
-_IS_ICE = np.array([row.is_ice for row in CLASSES])
 _EXTENTS_MM = np.geomspace(0.05, 200, 1000)
 
 
@@ -57,10 +55,14 @@ def by_speeds(
     Mass goes nearly as the square of the speed, so single speeds, with their gusts and false
     links, would weigh too much. `minute` is each body's row in `populations`.
     """
-    log_speed, exponent, speeds = (
-        populations[name][minute, bodies.like] for name in ("log_speed", "exponent", "speeds")
+    names = "log_speed", "exponent", "scatter", "speeds"
+    log_speed, exponent, scatter, speeds = (
+        populations["free"][n][minute, bodies.like] for n in names
     )
-    speed_m_s = np.exp(log_speed + exponent * np.log(bodies.size_mm / REFERENCE_MM))
+    # The mean, in which gusts cancel, is a little above the median.
+    speed_m_s = np.exp(
+        log_speed + scatter**2 / 2 + exponent * np.log(bodies.size_mm / REFERENCE_MM)
+    )
     air = air_at(settings.site.altitude_m or 0)
     mass_mg = mass_from_speed_mg(speed_m_s, bodies.size_mm, bodies.area_ratio, air)
     weights = Weights(_no_denser_than_solid(mass_mg, bodies), speed_m_s, speeds >= FEWEST_SPEEDS)
@@ -72,7 +74,7 @@ def by_speeds(
 
 def reflectivity_mm6_m3(bodies: Bodies, mass_mg: Floats, frequency_ghz: float | None) -> Floats:
     """Ze of one in each cubic metre. Along the beam it is as long as a disc of its area is wide."""
-    is_ice = _IS_ICE[bodies.like]
+    is_ice = IS_ICE[bodies.like]
     rayleigh = scattering.reflectivity_mm6_m3(mass_mg, is_ice)
     if frequency_ghz is None:
         return rayleigh
@@ -87,5 +89,5 @@ def volume_mm3(size_mm: Floats) -> Floats:
 
 
 def _no_denser_than_solid(mass_mg: Floats, bodies: Bodies) -> Floats:
-    solid = np.where(_IS_ICE, scattering.ICE_MG_MM3, scattering.WATER_MG_MM3)
+    solid = np.where(IS_ICE, scattering.ICE_MG_MM3, scattering.WATER_MG_MM3)
     return np.minimum(mass_mg, solid[bodies.like] * volume_mm3(bodies.size_mm))

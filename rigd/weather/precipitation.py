@@ -5,10 +5,11 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.classes import CLASSES, COUNTED_AS, UNCLASSIFIED
+from rigd.classes import COUNTED_AS, UNCLASSIFIED
 from rigd.records import Floats
 from rigd.weather.evidence import NO_CLASS
 from rigd.weather.periods import Periods
+from rigd.weather.population import IS_ICE
 
 MIXED = "mixed"
 RAIN_FROM, MIXED_FROM = 0.8, 0.1  # rain's share of the classified particles
@@ -17,8 +18,6 @@ FEWEST_DROPS = 2.5  # to make snow mixed
 FRAGMENT_BELOW_MM, BLOWING_FROM_M3, BLOWING_SHARE = 1.0, 500, 0.7
 # What it takes to name the commonest class: so many particles, and such a share of them all.
 FEWEST_CLASSIFIED, LEAST_CLASSIFIED_SHARE = 10, 0.3
-
-_IS_RAIN = np.array([not row.is_ice for row in CLASSES])
 
 
 class Precipitation(StrEnum):
@@ -35,9 +34,9 @@ class Precipitation(StrEnum):
 def precipitation(periods: Periods) -> NDArray[np.str_]:
     """A Precipitation for each row."""
     particles = periods.over_minutes(periods.minutes["particles"])[:, :NO_CLASS]
-    classified, drops = particles.sum(axis=1), particles[:, _IS_RAIN].sum(axis=1)
+    classified, drops = particles.sum(axis=1), particles[:, ~IS_ICE].sum(axis=1)
     size_mm = periods.bodies.size_mm
-    fragments_m3 = periods.in_air(size_mm < FRAGMENT_BELOW_MM)[:, np.append(~_IS_RAIN, True)]
+    fragments_m3 = periods.in_air(size_mm < FRAGMENT_BELOW_MM)[:, np.append(IS_ICE, True)]
     least_m3 = np.maximum(BLOWING_SHARE * periods.in_air(size_mm**0).sum(axis=1), BLOWING_FROM_M3)
     cases = {
         Precipitation.DRY: ~periods.over_minutes(periods.minutes["sightings"]).any(axis=1),

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rigd.records import Bools, Floats
+from rigd.weather.smear import Smears
 from rigd.weather.tracks import Tracks
 
 SPEEDS_M_S = np.geomspace(0.3, 12, 38)  # that a particle which was seen once may have
-SURE_LINK = 0.8  # the chance of being right from which a track's speed is given
-STRAYS = 0.03  # the share of any class whose speed is anything at all: a gust, a bounce
+SURE_LINK = 0.95  # the chance of being right from which a track's speed is given
+STRAYS = 0.01  # the share of any class whose speed is anything at all: a gust, a bounce
 FOLLOWED = 0.93  # the chance that a particle which is in two frames running is linked
-WILD_SMEAR = 0.02  # the likelihood of a smear far from its speed, beside a fitting one's
 
 _LOG_SPEEDS = np.log(SPEEDS_M_S)
 _LOG_RANGE = _LOG_SPEEDS[-1] - _LOG_SPEEDS[0]
@@ -27,7 +27,7 @@ class Weighed(NamedTuple):
 
     likelihood: Floats
     shift: Floats  # how far the track's log speed is above the class's, as far as it tells
-    square: Floats  # the mean square of that
+    excess: Floats  # likewise, how far the square of that is above the class's variance
     told: Floats  # how much it tells: 1 for a sure speed, 0 for nothing
 
 
@@ -37,19 +37,23 @@ class Speeds(NamedTuple):
     log_speed: Floats  # measured; NaN if the track has none
     right: Floats  # the chance that it is right; 0 if the track has none
     is_lone: Bools  # seen once, where a slow particle would have been seen again
+    by_smear: Bools  # those of them whose smear tells their speed
     lone: Floats  # [lone track, SPEEDS_M_S]: the likelihood of what was seen
 
     def of(self, chosen: Bools) -> "Speeds":
-        lone = self.lone[chosen[self.is_lone]]
-        return Speeds(self.log_speed[chosen], self.right[chosen], self.is_lone[chosen], lone)
+        return Speeds._make(
+            [*(values[chosen] for values in self[:-1]), self.lone[chosen[self.is_lone]]]
+        )
 
     def weigh(self, usual: Floats, scatter: Floats) -> Weighed:
         """Against the mean and the σ of each class's log speed, both indexed [track, class]."""
         shift = np.nan_to_num(self.log_speed[:, None] - usual)
-        typical = self.right[:, None] * (1 - STRAYS) * _bell(shift, scatter)
-        likelihood = typical + (1 - self.right[:, None] * (1 - STRAYS)) / _LOG_RANGE
-        told = typical / likelihood
-        weighed = Weighed(likelihood, told * shift, told * shift**2, told)
+        typical, right = (1 - STRAYS) * _bell(shift, scatter), self.right[:, None]
+        if_right = typical + STRAYS / _LOG_RANGE
+        # The odds of a link already hold how usual its speed is.
+        likelihood = right * if_right + (1 - right) * if_right.mean(axis=1, keepdims=True)
+        told = right * typical / likelihood
+        weighed = Weighed(likelihood, told * shift, told * (shift**2 - scatter**2), told)
         if self.is_lone.any():
             lone = self._weigh_lone(usual[self.is_lone], scatter[self.is_lone])
             for whole, part in zip(weighed, lone, strict=True):
@@ -74,7 +78,8 @@ class Speeds(NamedTuple):
         # What it tells is how far it narrows the class's own spread.
         told = share * (1 - (square - mean**2) / scatter**2).clip(0, 1)
         shift = share * (mean - usual)
-        return Weighed(likelihood, shift, told * scatter**2, told)
+        excess = share * (square - 2 * mean * usual + usual**2 - scatter**2)
+        return Weighed(likelihood, shift, excess, told)
 
 
 def read_speeds(tracks: Tracks) -> Speeds:
@@ -82,9 +87,14 @@ def read_speeds(tracks: Tracks) -> Speeds:
     falls = speed_m_s > _TOO_SLOW_M_S
     is_lone = (tracks.sightings == 1) & np.isfinite(tracks.period_s)
     lone = _unseen_again(tracks, is_lone)
-    lone *= _smeared(tracks, is_lone, lone)
+    lone[tracks.is_small[is_lone]] = 1  # the wind carries small ones off, and noise hides them
+    smears, is_fast = Smears(tracks), is_lone.copy()
+    is_fast[is_lone] = lone[:, np.searchsorted(SPEEDS_M_S, 1)] < 0.2
+    exposure = smears.exposure(np.where(falls & (right >= SURE_LINK), speed_m_s, np.nan), is_fast)
+    lone *= smears.likelihood(is_lone, SPEEDS_M_S, exposure)
+    by_smear = is_lone & smears.known & (exposure > 0)
     log_speed = np.log(np.where(falls, speed_m_s, np.nan))
-    return Speeds(log_speed, np.where(falls, right, 0), is_lone, lone.astype(np.float32))
+    return Speeds(log_speed, np.where(falls, right, 0), is_lone, by_smear, lone.astype(np.float32))
 
 
 def _unseen_again(tracks: Tracks, is_lone: Bools) -> Floats:
@@ -108,18 +118,6 @@ def _unseen_again(tracks: Tracks, is_lone: Bools) -> Floats:
         stays_down = (0.5 + spare_px / softness_px[:, None]).clip(0, 1)
         chance *= 1 - (followed * stays_across * ~is_last)[:, None] * stays_down
     return chance
-
-
-def _smeared(tracks: Tracks, is_lone: Bools, unseen_again: Floats) -> Floats:
-    """The likelihood of each lone track's smear, [lone track, speed]."""
-    smear_px = tracks.mean(tracks.seen["smear_px"], tracks.is_whole)
-    error_px = tracks.mean(tracks.seen["smear_error_px"], tracks.is_whole)
-    px_per_m_s = tracks.evidence.exposure_us / 1000 / tracks.pixel_mm[tracks.first]
-    expected_px = np.outer(px_per_m_s[is_lone], SPEEDS_M_S)
-    misfit = (smear_px[is_lone, None] - expected_px) / np.hypot(
-        error_px[is_lone, None], 0.1 * expected_px
-    )
-    return np.nan_to_num(np.exp(-(misfit**2) / 2) + WILD_SMEAR, nan=1)
 
 
 def _bell(deviation: Floats, sigma: Floats) -> Floats:

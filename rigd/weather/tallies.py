@@ -149,7 +149,7 @@ def _cells(
         return_index=True,
         return_inverse=True,
     )
-    each_m3 = chance * fallen.in_air[whole] / (seen["volume_m3"][whole] * frames[minute])
+    each_m3 = chance * fallen.in_air[whole, kind] / (seen["volume_m3"][whole] * frames[minute])
     cells = np.empty(len(slots), CELL)
     cell_minute, cells["kind"], cells["bin"] = np.unravel_index(slots, shape)
     cells["like"], cells["sightings"] = like[first], np.bincount(cell, chance)

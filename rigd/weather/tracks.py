@@ -12,7 +12,7 @@ from rigd.weather.evidence import NO_CLASS, Evidence
 
 _TRACK_BITS = 44  # ten years of one run at 53 fps, and half a million runs
 FEWEST_FRAMES = 4  # in a minute with fewer, nothing can be followed
-UNRATED_LINK_ODDS = 1.5  # the log odds of a link that was stored without any
+UNRATED_LINK_ODDS = 3  # the log odds of a link that was stored without any
 
 
 class Tracks:
@@ -57,8 +57,8 @@ class Tracks:
 
     @cached_property
     def pictures(self) -> tuple[Floats, Floats]:
-        """How many telling pictures it has, and their mean probabilities, [track, class]."""
-        chances = picture_chances(self.seen)
+        """How many telling pictures it has, and their mean likelihoods, [track, class]."""
+        chances = _picture_chances(self.seen)
         telling = np.isfinite(chances[:, 0]) & ~self.is_small[self.of]
         means = [self.mean(column, telling) for column in chances.T]
         return self.total(telling), np.column_stack(means)
@@ -97,9 +97,15 @@ class Tracks:
         speeds_m_s = self.seen["fall_speed_m_s"]
         is_measured = self.total(np.isfinite(speeds_m_s))[self.of] > 0
         speeds_m_s = np.where(is_measured, speeds_m_s, self._speeds_of_edges_m_s())
-        right = np.where(np.isfinite(speeds_m_s), 1 / (1 + np.exp(-odds.clip(-9, 9))), np.nan)
+        right = np.where(np.isfinite(speeds_m_s), 1 / (1 + np.exp(-odds.clip(-0.4, 9))), np.nan)
         speed_m_s = self.mean(speeds_m_s * right**2) / self.mean(right**2)
         return speed_m_s, 1 - (1 - self.mean(right)) ** np.maximum(self.sightings - 1, 1)
+
+    @cached_property
+    def drift_m_s(self) -> Floats:
+        """Its speed to the right; that of the others, if it has none of its own."""
+        own = self.mean(self.seen["drift_m_s"])
+        return np.nan_to_num(own, nan=np.nanmedian(own) if np.isfinite(own).any() else 0)
 
     def _speeds_of_edges_m_s(self) -> Floats:
         """By sighting: a particle that the border cuts is followed by the edge that shows."""
@@ -122,11 +128,10 @@ def are_snapshots(minutes: Records) -> Bools:
     )
 
 
-def picture_chances(sightings: Records) -> Floats:
-    """The model's probabilities, [sighting, class]; NaN where the picture tells nothing.
+def label_chances(sightings: Records) -> Floats:
+    """What label and confidence alone say, [sighting, class]; NaN if flagged or of no class.
 
-    A sighting without likelihoods, or whose label was changed by hand, goes by its label and
-    confidence, as from a model of the first two classes that never learnt from blur.
+    The rest of the probability goes to the two classes that every model knows.
     """
     kind, confidence = sightings["kind"][:, None], sightings["confidence"][:, None]
     kinds = np.arange(len(LABELS))
@@ -134,14 +139,17 @@ def picture_chances(sightings: Records) -> Floats:
     chances = np.where(
         kinds == kind, confidence, (1 - confidence) * rivals / rivals.sum(1)[:, None]
     )
-    tells = sightings["flags"] == 0
-    if (stored := np.flatnonzero(sightings["likelihoods"])).size:
-        logs = _unpacked(sightings["likelihoods"][stored].tolist())
-        agrees = np.take_along_axis(logs, kind[stored].clip(0, NO_CLASS - 1), 1)[:, 0] == 0
-        stored, likelihoods = stored[agrees], np.nan_to_num(np.exp(logs[agrees]))
-        chances[stored] = likelihoods / likelihoods.sum(axis=1, keepdims=True)
-        tells[stored] = sightings["flags"][stored] & Flag.CUT == 0
-    return np.where((tells & (kind[:, 0] != NO_CLASS))[:, None], chances, np.nan)
+    return np.where((sightings["flags"][:, None] == 0) & (kind != NO_CLASS), chances, np.nan)
+
+
+def _picture_chances(sightings: Records) -> Floats:
+    """The likelihoods, scaled to add up to 1. Unlike a bare label, they allow for blur."""
+    chances = label_chances(sightings)
+    is_whole = (sightings["flags"] & Flag.CUT == 0) & (sightings["kind"] != NO_CLASS)
+    stored = np.flatnonzero(sightings["likelihoods"].astype(bool) & is_whole)
+    likelihoods = np.nan_to_num(np.exp(_unpacked(sightings["likelihoods"][stored].tolist())))
+    chances[stored] = likelihoods / likelihoods.sum(axis=1, keepdims=True)
+    return chances
 
 
 def _unpacked(blobs: list[bytes]) -> Floats:

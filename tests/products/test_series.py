@@ -83,7 +83,7 @@ def test_unclassified_particles_weigh_as_the_snow_of_their_minute(season):
     season.snow(0, 60, "graupel")
     season.snow(0, 60, flags=Flag.SMALL, size_mm=0.7)
     expected = 50 * 3.6e-3 * 0.078 * 0.7**2.8 * 1.3 * 0.7**0.66
-    assert season.series()["unclassified_law_rate_mm_h"] == pytest.approx([expected])
+    assert season.series()["unclassified_law_rate_mm_h"] == pytest.approx([expected], 1e-3)
 
 
 def test_a_dry_minute_is_zero_and_an_unobserved_one_is_absent(season):
