@@ -1,13 +1,29 @@
 """How near Z–R fits come to a planted truth, and how often their intervals cover it."""
 
+import subprocess
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.signal import lfilter
 
 from benchmarks.figures import Figure, report
+from rigd.api import Rig
+from rigd.simulation.campaign import (
+    SNOWS,
+    Campaign,
+    Draws,
+    lasting_errors,
+    render_campaign,
+    write_readings,
+)
+from rigd.simulation.folders import write_recording
+from rigd.simulation.storm import Storm
 from rigd.zr.fit import Method, TooLittleData, fit
 from rigd.zr.relation import Pairs, Relation
 
@@ -87,6 +103,32 @@ def score(trial: Trial, seeds: Iterable[int]) -> Score:
     return Score(float(np.mean(betas)), float(np.std(betas)), np.mean(hits, axis=0).tolist())
 
 
+def _through_the_pipeline(folder: Path, repeats: int = 100) -> Iterator[Figure]:
+    """A rendered season with a rainy day meets many radars and gauges, each with fresh errors."""
+    campaign = Campaign(Storm(100, 480, 360, particles_per_frame=5), hours=96, rain_hours=24)
+    write_recording(folder, render_campaign(campaign))
+    write_readings(folder, campaign, campaign.draws())
+    replay = "replay", folder, "--db", folder / "rigd.db", "--config", folder / "rigd.toml"
+    subprocess.run([sys.executable, "-m", "rigd", *replay], check=True, capture_output=True)
+    rig, rng = Rig(folder / "rigd.db"), np.random.default_rng(0)
+    for radar_db, gauge_db in ((3, 0.4), (0.4, 1.5), (3, 1.5)):
+        tables = []
+        for _ in range(repeats):
+            errors = (db * lasting_errors(campaign.minutes, rng) for db in (radar_db, gauge_db))
+            write_readings(folder, campaign, Draws([], *errors))
+            tables.append(rig.zr(folder / "radar.csv", folder / "gauge.csv").table)
+        for snow in SNOWS:
+            fits = pd.concat(tables).loc[snow.label]
+            b_covered = ((fits.B_low <= snow.b) & (snow.b <= fits.B_high)).mean()
+            beta_covered = ((fits.beta_low <= snow.beta) & (snow.beta <= fits.beta_high)).mean()
+            yield Figure(
+                f"Planted {snow.label} {snow.b} R^{snow.beta}, through replay, with {radar_db} dB"
+                f" in the radar and {gauge_db} in the gauge; intervals that cover B and β",
+                f"{fits.B.mean():.0f} R^{fits.beta.mean():.2f} (β ± {fits.beta.std():.2f});"
+                f" {b_covered:.0%}, {beta_covered:.0%}",
+            )
+
+
 def measure() -> Iterator[Figure]:
     for name, trial in TRIALS.items():
         beta, spread, covered = score(trial, range(1000, 1500))
@@ -94,6 +136,8 @@ def measure() -> Iterator[Figure]:
             f"Planted β = {TRUTH.beta}; intervals that cover β, B, and B at fixed β: {name}",
             f"{beta:.2f} ± {spread:.2f}; " + ", ".join(f"{share:.0%}" for share in covered),
         )
+    with tempfile.TemporaryDirectory() as name:
+        yield from _through_the_pipeline(Path(name, "storm"))
 
 
 if __name__ == "__main__":

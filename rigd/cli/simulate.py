@@ -1,7 +1,7 @@
 """The command that renders test material."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -31,6 +31,18 @@ def simulate(
             " with radar.csv and gauge.csv that hold planted Z-R relations.",
         ),
     ] = None,
+    burst: Annotated[
+        int | None, Option(min=1, max=1000, help="With --hours: frames a minute. [default: 1]")
+    ] = None,
+    rain_hours: Annotated[
+        int | None, Option(min=0, help="With --hours: so many of them are rain. [default: 0]")
+    ] = None,
+    radar_scatter: Annotated[
+        float | None, Option(min=0, max=10, help="With --hours: in dB. [default: 0.4]")
+    ] = None,
+    gauge_scatter: Annotated[
+        float | None, Option(min=0, max=10, help="With --hours: in dB. [default: 0.4]")
+    ] = None,
     seed: Annotated[int, Option(min=0, help="The same seed gives the same files.")] = 0,
     width: Annotated[int, Option(min=64, max=8192, help="Of a frame, in pixels.")] = 1280,
     height: Annotated[int, Option(min=64, max=8192, help="Of a frame, in pixels.")] = 960,
@@ -58,7 +70,7 @@ def simulate(
     """Render a recording, or labelled crops, with truth."""
     from rigd.classes import SNOW_LABELS
     from rigd.records import CROP_MARGIN_PX
-    from rigd.simulation.campaign import render_campaign, write_series
+    from rigd.simulation.campaign import Campaign, render_campaign, write_readings
     from rigd.simulation.folders import write_crops, write_recording
     from rigd.simulation.specimens import specimens
     from rigd.simulation.storm import DROP_LOOKS, Storm, render
@@ -66,6 +78,10 @@ def simulate(
 
     if crops and hours:
         raise RigdError("--crops and --hours ask for different things: give one of them")
+    plan: dict[str, Any] = {"burst": burst, "rain_hours": rain_hours}
+    plan |= {"radar_scatter_db": radar_scatter, "gauge_scatter_db": gauge_scatter}
+    if (plan := {name: value for name, value in plan.items() if value is not None}) and not hours:
+        raise RigdError("--burst, --rain-hours and the instruments' scatter need --hours")
     if crops:
         write_crops(folder, progress(specimens(crops, seed, CROP_MARGIN_PX), "Rendering", crops))
         note(f"Wrote {crops} crops to {folder}.")
@@ -90,10 +106,11 @@ def simulate(
         noise=noise,
     )
     if hours:
-        minutes = 60 * hours
-        write_recording(folder, progress(render_campaign(storm, minutes), "Rendering", minutes))
-        write_series(folder, storm, minutes)
-        note(f"Wrote {minutes} frames, frames.csv, truth.csv, radar.csv and gauge.csv to {folder}.")
+        campaign = Campaign(storm, hours, **plan)
+        count = campaign.minutes * campaign.burst
+        write_recording(folder, progress(render_campaign(campaign), "Rendering", count))
+        write_readings(folder, campaign, campaign.draws())
+        note(f"Wrote {count} frames, their truth, radar.csv, gauge.csv and rigd.toml to {folder}.")
         return
     write_recording(folder, progress(render(storm, frames), "Rendering", frames))
     note(f"Wrote {frames} frames, frames.csv and truth.csv to {folder}.")

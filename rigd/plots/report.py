@@ -1,51 +1,105 @@
 """One picture of an event or a day. Without pyplot, so any thread may draw one."""
 
+from collections.abc import Iterator
 from datetime import UTC, tzinfo
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from rigd.classes import LABELS
 from rigd.errors import RigdError
 from rigd.plots import panels
-from rigd.products.sample import read_sample
-from rigd.products.timeline import read_timeline
+from rigd.plots.style import Panel, label_times
+from rigd.products.sample import Sample, read_sample
+from rigd.products.timeline import Timeline, read_timeline
 from rigd.settings import Settings
 from rigd.store.coverage import recorded_span
 from rigd.store.database import Database
 from rigd.times import ALL_TIME, MINUTE_US, Span, to_datetime
+from rigd.weather.shares import graupel_share
 
 SUFFIXES = (".png", ".pdf", ".svg")
 _BLANK_US = 7 * 1440 * MINUTE_US  # the most unobserved time that is drawn at either end
+_WIDTH_IN, _LEFT_IN, _TOP_IN = 11, 1.0, 0.75
+_GAP_IN = 0.13  # between panels that share the time axis
+_AXIS_IN = 0.55  # for the labels under an axis
+_PLOT_IN = 2.0
 
 
 def draw_report(
     database: Database, settings: Settings, span: Span = ALL_TIME, timezone: tzinfo = UTC
 ) -> Figure:
     span = _closed(database, span)
-    timeline, sample = read_timeline(database, span), read_sample(database, settings, span)
-    # Placed by hand: automatic layout would draw everything twice.
-    figure = Figure((11, 10), dpi=100)
+    timeline, sample = (
+        read_timeline(database, settings, span),
+        read_sample(database, settings, span),
+    )
+    strips = list(_over_time(timeline, settings))
+    plots, sheets = list(_by_size(timeline, sample, settings)), list(_contact_sheets(sample))
+    # Placed by hand, in inches from the top: automatic layout would draw everything twice.
+    strips_end_in = _TOP_IN + sum(height + _GAP_IN for height, _ in strips) + _AXIS_IN
+    lower_in = (_PLOT_IN + _AXIS_IN) * max(len(plots), (len(sheets) + 1) // 2)
+    figure = Figure((_WIDTH_IN, strips_end_in + lower_in + 0.2), dpi=100)
+
+    def place(left: float, top: float, width: float, height: float) -> Axes:
+        box = Bbox.from_bounds(left, figure.get_figheight() - top - height, width, height)
+        return figure.add_axes(box.transformed(figure.dpi_scale_trans - figure.transFigure).bounds)
+
+    top_in = _TOP_IN
+    for height_in, draw in strips:
+        draw(axes := place(_LEFT_IN, top_in, _WIDTH_IN - _LEFT_IN - 1.1, height_in))
+        top_in += height_in + _GAP_IN
+    label_times(axes, timeline.edges_us, timezone)
+    ticks = [tick for tick in axes.get_xticks() if axes.viewLim.containsx(tick)]
+    for above in figure.axes[:-1]:
+        above.set_xticks(ticks, [])
+    for number, draw in enumerate(plots):
+        draw(place(_LEFT_IN, strips_end_in + 0.2 + number * (_PLOT_IN + _AXIS_IN), 3.6, _PLOT_IN))
+    left_in, each_in = (5.0 if plots else _LEFT_IN), lower_in / max(len(sheets), 1)
+    for number, draw in enumerate(sheets):
+        top_in = strips_end_in + 0.2 + number * each_in
+        draw(place(left_in, top_in, _WIDTH_IN - left_in - 0.3, each_in - 0.28))
+
     since, until = (to_datetime(time_us, timezone) for time_us in span)
     title = f"{since:%Y-%m-%d %H:%M:%S} to {until:%Y-%m-%d %H:%M:%S} {until:%Z}"
-    figure.text(0.08, 0.97, title, fontsize="large", fontweight="bold")
-    counts = figure.add_axes((0.08, 0.775, 0.82, 0.15))
-    share = figure.add_axes((0.08, 0.695, 0.82, 0.065))
-    sizes = figure.add_axes((0.08, 0.53, 0.82, 0.15))
-    panels.draw_counts(counts, timeline)
-    panels.draw_share(share, timeline)
-    mesh = panels.draw_sizes_over_time(sizes, timeline)
-    panels.label_colours(figure.add_axes((0.91, 0.53, 0.012, 0.15)), mesh)
-    panels.label_times(sizes, timezone)
-    panels.draw_mean_sizes(figure.add_axes((0.08, 0.3, 0.3, 0.18)), timeline)
-    panels.draw_speeds(figure.add_axes((0.08, 0.055, 0.3, 0.18)), sample.particles, settings)
-    pixel_mm = max((crop.pixel_mm for crops in sample.crops.values() for crop in crops), default=1)
-    for kind, place in enumerate([(0.42, 0.22, 0.55, 0.25), (0.42, 0.02, 0.55, 0.165)]):
-        panels.draw_crops(
-            figure.add_axes(place), LABELS[kind], sample.crops.get(kind, []), pixel_mm
-        )
+    corner = _LEFT_IN / _WIDTH_IN, 1 - 0.3 / figure.get_figheight()
+    figure.text(*corner, title, fontsize="large", fontweight="bold")
     return figure
+
+
+def _over_time(timeline: Timeline, settings: Settings) -> Iterator[tuple[float, Panel]]:
+    """The panels that share the time axis and have something to show, each with its height."""
+    yield 1.3, partial(panels.draw_counts, timeline=timeline)
+    if np.isfinite(graupel_share(timeline.particles)).any():
+        yield 0.6, partial(panels.draw_share, timeline=timeline)
+    if np.nansum(timeline.rate_mm_h) > 0:
+        frequency_ghz = settings.radar.frequency_ghz
+        yield 1.1, partial(panels.draw_rate, timeline=timeline)
+        yield 0.9, partial(panels.draw_reflectivity, timeline=timeline, frequency_ghz=frequency_ghz)
+        yield 1.4, partial(panels.draw_sizes_over_time, timeline=timeline)
+
+
+def _by_size(timeline: Timeline, sample: Sample, settings: Settings) -> Iterator[Panel]:
+    if np.nansum(timeline.mean_density_m3_mm) > 0:
+        yield partial(panels.draw_mean_sizes, timeline=timeline)
+    particles = sample.particles
+    if (panels.has_speed(particles) & np.isin(particles["label"], LABELS)).any():
+        yield partial(panels.draw_speeds, particles=particles, timeline=timeline, settings=settings)
+
+
+def _contact_sheets(sample: Sample) -> Iterator[Panel]:
+    """One for each class that has more than a stray crop, all to one scale."""
+    pixel_mm = max((crop.pixel_mm for crops in sample.crops.values() for crop in crops), default=1)
+    counts = [len(sample.crops.get(kind, [])) for kind in range(len(LABELS))]
+    for kind, label in enumerate(LABELS):
+        if counts[kind] > max(counts) / 20:
+            crops = sample.crops[kind]
+            yield partial(panels.draw_crops, label=label, crops=crops, pixel_mm=pixel_mm)
 
 
 def write_report(

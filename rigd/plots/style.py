@@ -1,5 +1,6 @@
 """What rigd's figures have in common."""
 
+from collections.abc import Callable
 from datetime import tzinfo
 
 import numpy as np
@@ -14,6 +15,9 @@ from rigd.times import to_datetime
 from rigd.weather.precipitation import MIXED
 
 COLOURS = {row.label: row.colour for row in CLASSES} | {UNCLASSIFIED: "#999999", MIXED: "#cc79a7"}
+UNOBSERVED = "#f3e6b3"
+
+Panel = Callable[[Axes], None]  # draws one plot on the axes that it is given
 
 
 def dates(times_us: Integers) -> Floats:

@@ -1,6 +1,6 @@
 """The figure of a Z–R fit and of the checks on it, or of what saved relations give."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import tzinfo
 from functools import partial
 from itertools import cycle
@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rigd.instruments.readings import HOUR_US
-from rigd.plots.style import COLOURS, dates, label_logarithms, label_times
+from rigd.plots.style import COLOURS, UNOBSERVED, Panel, dates, label_logarithms, label_times
 from rigd.records import Floats
 from rigd.times import MINUTE_US, to_datetime
 from rigd.weather.scattering import decibels
@@ -21,8 +21,6 @@ from rigd.zr.fit import Fit
 from rigd.zr.relation import PUBLISHED
 from rigd.zr.relations import Relations
 from rigd.zr.windows import ALL, ROW_LABELS, Windows
-
-Panel = Callable[[Axes], None]
 
 _COLOURS = COLOURS | {ALL: "black"}
 _MARKERS = dict(zip(ROW_LABELS[:-1], cycle("o^sDv"), strict=False))
@@ -206,7 +204,7 @@ def _draw_rates(axes: Axes, windows: Windows, timezone: tzinfo) -> None:
         axes.fill_between(
             times,
             unknown.repeat(2),
-            color="#f3e6b3",
+            color=UNOBSERVED,
             label="left out",
             transform=whole_height,
             lw=0,

@@ -1,17 +1,18 @@
 """A span in a few hundred equal steps at most, which is all that a plot can show."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from rigd.classes import COUNTED_AS
+from rigd.classes import COUNTED_AS, LABELS
 from rigd.products.series import read_observed
-from rigd.records import Floats, Integers
+from rigd.records import Bools, Floats, Integers
+from rigd.settings import Settings
 from rigd.store.database import Database
-from rigd.times import MINUTE_US, SECOND_US, Span
-from rigd.weather.shares import ratio
-from rigd.weather.spectra import cell_densities_m3_mm
-from rigd.weather.tallies import SIZE_BINS
+from rigd.times import ALL_TIME, MINUTE_US, SECOND_US, Span
+from rigd.weather import spectra
+from rigd.weather.periods import Observed, Periods
 
 _MOST_STEPS = 480
 _MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)
@@ -21,45 +22,69 @@ _SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10)
 
 
 class Timeline(NamedTuple):
+    """Means are NaN in a step that was not observed."""
+
     edges_us: Integers
     observed_share: Floats
     particles: Floats  # [step, class]
-    density_m3_mm: Floats  # [step, size bin]; NaN where the step was not observed
+    rate_mm_h: Floats  # [step, class]
+    ze_dbz: Floats  # NaN too where nothing was in the air
+    from_laws: Bools  # most of the step's rate is, for want of speeds
+    density_m3_mm: Floats  # [step, size bin]
     mean_density_m3_mm: Floats  # [class, size bin]
+    speed_laws: dict[str, tuple[float, float]]  # c and d of v = c D^d, where it was measured
 
     @property
     def step_us(self) -> int:
         return int(self.edges_us[1] - self.edges_us[0])
 
 
-def read_timeline(database: Database, span: Span) -> Timeline:
+def read_timeline(database: Database, settings: Settings, span: Span) -> Timeline:
     step_us = _step_us(span.until_us - span.since_us)
     edges_us = np.arange(span.since_us // step_us, -(-span.until_us // step_us) + 1) * step_us
-    steps = len(edges_us) - 1
     inside_us = edges_us.clip(*span).tolist()
-    parts = list(map(Span, inside_us, inside_us[1:])) if step_us < MINUTE_US else [span]
-    frames, observed_us = np.zeros((2, steps))
-    particles, density = (
-        np.zeros((steps, len(COUNTED_AS))),
-        np.zeros((steps, len(COUNTED_AS), SIZE_BINS)),
-    )
-    for part in parts:
-        observed = read_observed(database, part)
-        coverage, tallies, row = *observed[:2], observed.tallied_rows
-        step = (coverage["first_us"] - edges_us[0]) // step_us
-        np.add.at(frames, step, coverage["frames"])
-        np.add.at(observed_us, step, coverage["observed_us"])
-        np.add.at(particles, step[row], tallies.minutes["particles"])
-        cells, row = tallies.cells, row[tallies.cell_minute]
-        in_frames = cell_densities_m3_mm(cells) * coverage["frames"][row]
-        np.add.at(density, (step[row], cells["kind"], cells["bin"]), in_frames)
+    if step_us < MINUTE_US:
+        observed = read_observed(database, span)
+        steps = [_as_one(read_observed(database, Span(*s)), settings) for s in pairwise(inside_us)]
+    else:
+        # An event starts at a sighting, so the part of its first minute is no fair sample.
+        observed = read_observed(database, span.whole_minutes())
+        steps = [Periods(observed, settings, edges_us[:-1], edges_us[1:])]
+    parts = [_columns(part) for part in steps]
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    unobserved = np.where(columns["frames"] > 0, 0, np.nan)[:, None]
+
+    whole = _as_one(observed, settings)
+    densities, laws = spectra.size_distributions(whole), spectra.power_laws(whole)
     return Timeline(
         edges_us,
-        np.minimum(observed_us / np.diff(inside_us), 1),
-        particles,
-        ratio(density.sum(axis=1), frames[:, None]),
-        ratio(density.sum(axis=0), frames.sum()),
+        np.minimum(columns["observed_us"] / np.diff(inside_us), 1),
+        columns["particles"],
+        np.column_stack([columns[f"{name}_rate_mm_h"] for name in COUNTED_AS]) + unobserved,
+        columns["ze_dbz"],
+        columns["from_laws"],
+        columns["number_density_m3_mm"] + unobserved,
+        np.vstack([densities[f"{name}_number_density_m3_mm"] for name in COUNTED_AS]),
+        {
+            label: (laws[f"{label}_speed_m_s"].item(), laws[f"{label}_speed_exponent"].item())
+            for label in LABELS
+            if np.isfinite(laws[f"{label}_speed_exponent"]).all()
+        },
     )
+
+
+def _as_one(observed: Observed, settings: Settings) -> Periods:
+    return Periods(observed, settings, *np.array(ALL_TIME)[:, None])
+
+
+def _columns(steps: Periods) -> spectra.Columns:
+    return {
+        "frames": steps.frames,
+        "observed_us": steps.over_coverage(steps.coverage["observed_us"]),
+        "particles": steps.over_minutes(steps.minutes["particles"]),
+        **spectra.measured(steps),
+        **spectra.size_distributions(steps),
+    }
 
 
 def _step_us(duration_us: int) -> int:

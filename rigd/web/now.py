@@ -70,7 +70,9 @@ def _picture() -> str:
 def _hour() -> str:
     until_us = (now_us() // MINUTE_US + 1) * MINUTE_US
     with site().turn() as database:
-        timeline = read_timeline(database, Span(until_us - 60 * MINUTE_US, until_us))
+        timeline = read_timeline(
+            database, site().settings, Span(until_us - 60 * MINUTE_US, until_us)
+        )
     totals = timeline.particles.sum(axis=0)
     return render_template(
         "now/hour.html",

@@ -64,6 +64,10 @@ class Relations:
         for label, found in self.fitted.items():
             labels_by_note.setdefault(self._scatter_note(found), []).append(label)
         notes = [f"{', '.join(labels)}: {note}" for note, labels in labels_by_note.items() if note]
+        if not self.windows.has_gauge:
+            notes.append(
+                "with no gauge, B has the error of the camera's masses beyond its interval"
+            )
         single, split = self.errors()
         if np.isnan(single):
             return [*notes, "there is too little data to test whether splitting by type helps"]

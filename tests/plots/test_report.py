@@ -7,7 +7,7 @@ import pytest
 
 from rigd.errors import RigdError
 from rigd.plots.contact_sheet import contact_sheet
-from rigd.plots.report import write_report
+from rigd.plots.report import draw_report, write_report
 from rigd.products.sample import read_sample
 from rigd.products.timeline import read_timeline
 from rigd.records import Box
@@ -35,7 +35,7 @@ def picture(season, span):
 
 
 def test_the_timeline_tells_an_outage_from_dry_weather(season):
-    timeline = read_timeline(season.database, between(0, 1500))
+    timeline = read_timeline(season.database, Settings(), between(0, 1500))
     assert timeline.observed_share.tolist() == [1] * 5 + [0] * 5 + [1] * 15
     density = timeline.density_m3_mm.sum(axis=1)
     np.testing.assert_allclose(density, [2500] * 5 + [np.nan] * 5 + [2500] * 10 + [0] * 5)
@@ -43,7 +43,7 @@ def test_the_timeline_tells_an_outage_from_dry_weather(season):
 
 @pytest.mark.parametrize("span", SPANS[1:])
 def test_steps_of_any_length_hold_every_particle(season, span):
-    timeline = read_timeline(season.database, span)
+    timeline = read_timeline(season.database, Settings(), span)
     assert timeline.particles.sum() == sum(
         sum(season.events(span).columns[name]) for name in ("snowflakes", "graupel")
     )
@@ -52,13 +52,43 @@ def test_steps_of_any_length_hold_every_particle(season, span):
 def test_no_particle_is_lost_where_frames_came_unevenly(tmp_path):
     season = Season(tmp_path / "rigd.db").run(0, 60, analysed=0.005)
     season.track(13, {})
-    assert read_timeline(season.database, between(0, 60)).particles.sum() == 1
+    assert read_timeline(season.database, Settings(), between(0, 60)).particles.sum() == 1
 
 
 def test_the_sample_is_spread_like_the_snow_and_repeats_nothing(season):
     particles = read_sample(season.database, Settings(), between(0, 1500)).particles
     assert len(set(particles["track"])) == len(particles["track"])
     assert np.mean(particles["label"] == "graupel") == pytest.approx(2 / 3, abs=0.07)
+
+
+def test_rate_and_ze_are_those_of_the_series_even_where_the_span_cuts_a_minute(season):
+    timeline = read_timeline(season.database, Settings(), between(659.9, 1200))
+    series = season.series(between(600, 1200))
+    np.testing.assert_allclose(timeline.rate_mm_h.sum(axis=1), series["rate_mm_h"], rtol=1e-6)
+    np.testing.assert_allclose(timeline.ze_dbz, series["ze_dbz"], rtol=1e-6)
+
+
+def panels(season, span):
+    return [axes.get_ylabel() for axes in draw_report(season.database, Settings(), span).axes]
+
+
+def test_a_panel_with_nothing_to_show_is_not_drawn(season):
+    assert panels(season, between(1260, 1500)) == ["particles\nin 10 s"]
+    shown = " ".join(panels(season, between(0, 1500)))
+    assert "rate R" in shown
+    assert "Ze" in shown
+    assert "fall speed" not in shown
+
+
+def test_the_fitted_speeds_are_the_measured_ones(tmp_path):
+    season = Season(tmp_path / "rigd.db").run(0, 300)
+    for size_mm in (2, 4, 8):
+        for at_s in range(0, 300, 6):
+            speed = 0.6 * size_mm**0.3
+            season.track(at_s, {"size_mm": size_mm}, {"size_mm": size_mm, "speed": speed})
+    laws = read_timeline(season.database, Settings(), between(0, 300)).speed_laws
+    assert laws == {"snowflake": pytest.approx((0.6, 0.3), abs=0.04)}
+    assert any("fall speed" in label for label in panels(season, between(0, 300)))
 
 
 def areas_on_sheet(crops):
