@@ -8,7 +8,11 @@ from benchmarks.material import SEED
 
 SPEED = ("pipeline", "live", "commands", "season", "web", "textures", "learning", "cameras")
 ACCURACY = ("estimate", "counting", "spectra", "zr", "accuracy", "learning_curve", "brodatz")
-GROUPS = {"speed": SPEED, "results": ACCURACY, "all": (*SPEED, *ACCURACY, "endurance", "winter")}
+GROUPS = {
+    "speed": SPEED,
+    "results": ACCURACY,
+    "all": (*SPEED, *ACCURACY, "endurance", "winter", "gige"),
+}
 
 topics = [topic for name in sys.argv[1:] or ["speed"] for topic in GROUPS.get(name, [name])]
 if unknown := set(topics) - set(GROUPS["all"]):
