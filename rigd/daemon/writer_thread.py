@@ -57,15 +57,22 @@ class WriterThread:
         return self.budget is None or self.budget.keeping.share > 0
 
     @property
+    def _is_only_delayed(self) -> bool:
+        return "database is locked" in (self.failure or "") and not self.is_full
+
+    @property
     def faults(self) -> list[str]:
         rejects = self._writer.progress.is_rejecting_all
-        failure = self.failure or ("the database rejects every sighting" if rejects else None)
+        failure = None if self._is_only_delayed else self.failure
+        failure = failure or ("the database rejects every sighting" if rejects else None)
         return [*self._custody.mishaps[-3:], *([f"cannot write: {failure}"] if failure else [])]
 
     @property
     def warnings(self) -> list[str]:
         rejected, is_low = self._writer.progress.rejected, self.budget and self.budget.is_low
         warnings = [
+            self._is_only_delayed
+            and f"writes are delayed, and nothing is lost yet: {self.failure}",
             is_low and "the disk is nearly full: pictures are not saved",
             rejected and f"rows that the database rejected: {rejected}, kept in rejected_rows",
             self._custody.damage or self._tally_failure,

@@ -125,7 +125,7 @@ def test_a_database_locked_for_30_s_beside_a_long_read(device, tmp_path):
             rig.stores_more()
             user.execute("BEGIN EXCLUSIVE")
             time.sleep(30)
-            assert "locked" in str(rig.health.faults)
+            assert "locked" in str(rig.health.warnings)
             user.rollback()
             rig.stores_more(900)
         taken = device.switches.taken
@@ -154,8 +154,8 @@ def test_an_idle_folder_is_a_warning_and_a_passing_lock_is_forgotten(tmp_path):
         until(lambda: "no new file" in str(rig.health.warnings))
         with closing(sqlite3.connect(db)) as user:
             user.execute("BEGIN EXCLUSIVE")
-            until(lambda: "locked" in str(rig.health.faults))
-        until(lambda: rig.health.verdict == "warning")
+            until(lambda: "locked" in str(rig.health.warnings))
+        until(lambda: "locked" not in str(rig.health))
 
 
 def test_frames_past_the_backlogs_limit_are_counted_as_dropped(device, tmp_path):
@@ -164,7 +164,7 @@ def test_frames_past_the_backlogs_limit_are_counted_as_dropped(device, tmp_path)
         rig.stores_more()
         with closing(sqlite3.connect(rig.db)) as user:
             user.execute("BEGIN EXCLUSIVE")
-            until(lambda: rig.health.dropped > 10)
+            until(lambda: rig.health.dropped > 10 and "locked" in str(rig.health.faults))
         until(lambda: rig.total("dropped") > 10)
         rig.stores_more()
         taken = device.switches.taken
