@@ -7,7 +7,16 @@ from benchmarks.figures import report
 from benchmarks.material import SEED
 
 SPEED = ("pipeline", "live", "commands", "season", "web", "textures", "learning", "cameras")
-ACCURACY = ("estimate", "counting", "spectra", "zr", "accuracy", "learning_curve", "brodatz")
+ACCURACY = (
+    "estimate",
+    "counting",
+    "motion",
+    "spectra",
+    "zr",
+    "accuracy",
+    "learning_curve",
+    "brodatz",
+)
 GROUPS = {
     "speed": SPEED,
     "results": ACCURACY,
