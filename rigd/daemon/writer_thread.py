@@ -1,6 +1,7 @@
 """Commits batches from a thread of its own, so that a slow, locked or full disk stops nothing."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -22,6 +23,7 @@ BACKLOG_BYTES = 80 << 20  # about 45 s of ten particles a frame
 BACKLOG_BATCHES = 20_000
 BATCHES_A_COMMIT = 8
 RETRY_S = 0.1
+PATIENCE_S = 2  # another writer's turn may be slow, and that is no fault
 LOOK_EVERY_S = 0.5  # at the file, when there is nothing to commit
 TALLY_EVERY_S, TALLY_BEHIND_S = 10, 2  # the second while there are more, as after an upgrade
 
@@ -100,7 +102,7 @@ class WriterThread:
         return sum(minute.frames for batch in left for minute in batch.minutes.values())
 
     def _run(self) -> None:
-        tally_due_s = time.monotonic() + TALLY_EVERY_S
+        tally_due_s, failing_s = time.monotonic() + TALLY_EVERY_S, math.inf
         while not self._abandoned:
             self.active_s = time.monotonic()
             try:
@@ -124,11 +126,14 @@ class WriterThread:
                     continue
                 if self.failure:
                     log.info("writing again")
-                self.failure = None
+                self.failure, failing_s = None, math.inf
             except (RigdError, OSError) as error:
-                if str(error) != self.failure:
+                failing_s = min(failing_s, self.active_s)
+                may_pass = isinstance(error, UnavailableError) and not self._finishing
+                is_brief = may_pass and time.monotonic() - failing_s < PATIENCE_S
+                if not is_brief and str(error) != self.failure:
                     log.error("cannot write, and will keep trying: %s", error)
-                self.failure = str(error)
+                    self.failure = str(error)
                 self._is_damaged |= isinstance(error, DamagedError)
                 time.sleep(RETRY_S)
 

@@ -49,6 +49,7 @@ def optics_in(connection: Connection, span: Span = ALL_TIME) -> list[Piece]:
     first, last = func.min(minutes.c.first_us), func.max(minutes.c.last_us)
     query = select(runs.c.id, first, last, runs.c.pixel_mm, runs.c.depth_mm).join(minutes)
     query = query.where(minutes.c.time_us.between(whole.since_us, whole.until_us - 1))
+    query = query.where(runs.c.superseded == 0)
     changes = connection.execute(select(calibrations).order_by(calibrations.c.id.desc())).all()
     pieces = []
     for run_id, first_us, last_us, *optics in connection.execute(query.group_by(runs.c.id)).all():

@@ -122,8 +122,6 @@ class _Calibrations(TypedColumns):
     pixel_mm: Column[float]
     depth_mm: Column[float]
     finished: Column[int] = Column(server_default=_ZERO)
-    sample: Column[str | None]  # JSON: checksums of a few frames, where their time is a guess
-    superseded: Column[int] = Column(server_default=_ZERO)  # by a fuller copy of its recording
 
 
 class _RejectedRows(TypedColumns):

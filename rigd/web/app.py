@@ -72,7 +72,8 @@ def _refuse(error: Exception) -> Response:
         problem = error.errors()[0]
         error = BadRequest(f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}")
     elif not isinstance(error, HTTPException):
-        error = _REFUSALS.get(type(error), BadRequest)(str(error))
+        fitting = (answer for kind, answer in _REFUSALS.items() if isinstance(error, kind))
+        error = next(fitting, BadRequest)(str(error))
     if "text/html" in request.headers.get("Accept", ""):
         response = make_response(render_template("refusal.html", error=error), error.code)
     else:
