@@ -109,7 +109,7 @@ def recalibrate(
                 rest = Span(done_us, rest.until_us)
                 yield count
         _finish(database, span)
-        catch_up(database, ALL_TIME)
+        catch_up(database, span)
 
 
 def _step(
