@@ -21,7 +21,7 @@ from rigd.store.writer import Writer
 
 TOLERANCE = 0.05
 USUAL_MM, LARGE_MM = (0, 2, 3, 4, 6, 13), (0, 11, 15, 26)
-GIANTS = Storm(seed=203, graupel_share=0, sizes={"snowflake": Sizes(8, 24, 12)})
+GIANTS = Storm(seed=203, graupel_share=0, snowflake_sizes=Sizes(8, 24, 12))
 # Each storm with its frames, the share of them that is dropped, and the sizes to compare.
 CASES = {
     "Ten particles a frame": (Storm(seed=201), 3000, 0, USUAL_MM),

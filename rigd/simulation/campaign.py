@@ -8,15 +8,15 @@ gauge catches.
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from rigd.classes import GRAUPEL, RAINDROP, SNOWFLAKE
+from rigd.classes import GRAUPEL, LABELS, RAINDROP, SNOWFLAKE
 from rigd.errors import RigdError
 from rigd.records import Floats, Frame
-from rigd.simulation.kinds import KINDS, Sizes
+from rigd.simulation.kinds import Sizes
 from rigd.simulation.storm import DEPTH_MM, Storm, Truth, render
 from rigd.times import MINUTE_US, SECOND_US, format_time
 
@@ -40,13 +40,17 @@ class Weather:
     def of(self, storm: Storm, level: float = 0) -> Storm:
         """Heavier precipitation, up to level 1, has both more and larger particles."""
         scale = SIZE_SWING**level
-        usual = {label: storm.sizes_of(label) for label in KINDS} | {RAINDROP: WINTER_DROPS}
+        usual = {label: storm.sizes_of(label) for label in LABELS} | {RAINDROP: WINTER_DROPS}
+        sizes: dict[str, Any] = {
+            f"{label}_sizes": Sizes(*(scale * mm for mm in astuple(s)))
+            for label, s in usual.items()
+        }
         return replace(
             storm,
             graupel_share=self.graupel_share,
             rain_share=self.rain_share,
             particles_per_frame=storm.particles_per_frame * NUMBER_SWING**level,
-            sizes={label: Sizes(*(scale * mm for mm in astuple(s))) for label, s in usual.items()},
+            **sizes,
         )
 
 

@@ -56,7 +56,9 @@ class Storm:
     graupel_share: float = 0.3  # of the snow in the air; more of that which falls through
     rain_share: float = 0  # of all in the air
     blowing_per_frame: float = 0  # grains of blowing snow, besides
-    sizes: Mapping[str, Sizes] = field(default_factory=dict)  # by label, where not the usual
+    snowflake_sizes: Sizes = KINDS[SNOWFLAKE].sizes
+    graupel_sizes: Sizes = KINDS[GRAUPEL].sizes
+    raindrop_sizes: Sizes = KINDS[RAINDROP].sizes
     mass_factors: Mapping[str, float] = field(default_factory=dict)  # by label, on the law's mass
     drop_look: DropLook = GLARE_POINTS
     altitude_m: float = 0
@@ -85,7 +87,7 @@ class Storm:
         return {label: number for label, number in numbers.items() if number}
 
     def sizes_of(self, label: str) -> Sizes:
-        return self.sizes.get(label, KINDS[label].sizes)
+        return getattr(self, f"{label}_sizes", KINDS[label].sizes)
 
     def rate_mm_h(self, depth_mm: float = DEPTH_MM) -> float:
         """The water that it brings down in the long run. Blowing snow brings none."""

@@ -1,13 +1,12 @@
 """How many particles a track or a sighting stands for.
 
-Some pass between two frames, and some are hidden in a crowd. Others show twice.
+Some pass between two frames, and some are hidden in a crowd.
 """
 
 import numpy as np
 
 from rigd.classes import COUNTED_AS, SNOWFLAKE
 from rigd.records import Bools, Floats, Integers
-from rigd.weather.population import IS_ICE
 from rigd.weather.speeds import SPEEDS_M_S, SURE_LINK
 from rigd.weather.tracks import Tracks
 
@@ -16,10 +15,8 @@ RAGGED = 1.5  # the area in which two real outlines touch, over that of two squa
 FAR_SMALLER = 0.5  # in width
 MOST_HIDDEN = 0.6
 CROWDED = 0.015, 0.045  # the share of snowflakes that is hidden where a crowd begins, and is full
-GLARE_WIDTH_MM, GLARES_APART_MM = 1.2, 5  # at most
 
 _SNOWFLAKE = COUNTED_AS.index(SNOWFLAKE)
-_IS_DROP = np.append(~IS_ICE, False)
 
 
 def passed_per_track(tracks: Tracks, hidden: Floats, is_lone: Bools, lone: Floats) -> Floats:
@@ -54,13 +51,12 @@ def passed_per_track(tracks: Tracks, hidden: Floats, is_lone: Bools, lone: Float
         shown = np.maximum(step_px / room, 1)
         return shown, shown * (1 - was_down * was_across[rows, None])
 
-    counts = np.repeat(shown_and_entered(slice(None), speed_m_s[:, None]), len(_IS_DROP), axis=2)
+    counts = np.repeat(shown_and_entered(slice(None), speed_m_s[:, None]), len(COUNTED_AS), axis=2)
     by_speed = np.array(shown_and_entered(is_lone, SPEEDS_M_S))
     counts[:, is_lone, :-1] = 1 + np.einsum("tcs,nts->ntc", lone, by_speed - 1)
     counts[:, is_lone, -1] = 1
     shown = counts[0] / (1 - hidden ** np.maximum(chances, 1)[:, None])
     each = shown + crowding * (counts[1] / (1 - hidden) - shown)
-    each[:, _IS_DROP] /= 1 + tracks.mean(_are_paired(tracks))[:, None]
     # A false link makes one track of two particles.
     joined = (1 - right) * (right < SURE_LINK) * (chances > 1)
     return np.where(is_followed[:, None], each * ((chances > 0) * (1 + joined))[:, None], 1)
@@ -86,7 +82,7 @@ def hidden_chances(tracks: Tracks, classes: Floats) -> Floats:
         count, sides, areas = (before[stop] - before[start] for before in sums)
         return np.asarray(areas + (side + TOUCHING_PX) * (2 * sides + (side + TOUCHING_PX) * count))
 
-    lost_px = np.empty((len(seen), len(_IS_DROP)))
+    lost_px = np.empty((len(seen), len(COUNTED_AS)))
     others_px = covered_px(side**0, np.searchsorted(rank, frame * 1e6 - FAR_SMALLER * side))
     lost_px[order] = np.maximum(others_px - (2 * side + TOUCHING_PX) ** 2, 0)[:, None]
     lost_px[order, _SNOWFLAKE] = covered_px(
@@ -94,17 +90,3 @@ def hidden_chances(tracks: Tracks, classes: Floats) -> Floats:
     )
     view_px = (tracks.view["width"] * tracks.view["height"])[tracks.of, None]
     return np.asarray(np.minimum(1 - np.exp(-RAGGED * lost_px / view_px), MOST_HIDDEN))
-
-
-def _are_paired(tracks: Tracks) -> Floats:
-    """By sighting: 1 if it has a twin beside it, as a large drop's two glare points have."""
-    seen, paired = tracks.seen, np.zeros(len(tracks.seen))
-    rows = np.flatnonzero(seen["width"] * tracks.pixel_mm <= GLARE_WIDTH_MM)
-    rows = rows[np.lexsort((seen["y"][rows], seen["time_us"][rows]))]
-    time_us, x, y, height = (
-        abs(np.diff(seen[name][rows])) for name in ("time_us", "x", "y", "height")
-    )
-    is_near = x * tracks.pixel_mm[rows[1:]] <= GLARES_APART_MM
-    are_twins = (time_us == 0) & (y <= 2) & (height <= 3) & is_near & (x > 0)
-    paired[rows[:-1][are_twins]] = paired[rows[1:][are_twins]] = 1
-    return paired

@@ -11,9 +11,7 @@ from rigd.simulation.storm import Sizes, Storm
 
 def test_concentration_by_size_is_right_with_large_flakes_and_dropped_frames(tmp_path):
     # A box of 12 mm fits in only 80% of the view, so this fails without its own volume.
-    storm = Storm(
-        seed=5, particles_per_frame=8, graupel_share=0.5, sizes={"snowflake": Sizes(7, 14, 5)}
-    )
+    storm = Storm(seed=5, particles_per_frame=8, graupel_share=0.5, snowflake_sizes=Sizes(7, 14, 5))
     found = compare(storm, 300, 0.3, (0, 6, 20), tmp_path / "rigd.db")
     assert abs(found.errors).max() < 0.05
 

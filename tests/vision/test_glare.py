@@ -14,6 +14,6 @@ def test_two_glare_points_are_one_drop():
 
 
 def test_grains_of_snow_are_not_taken_for_glare_points():
-    grains = replace(VIEW, graupel_share=1, sizes={"graupel": Sizes(0.7, 1)})
+    grains = replace(VIEW, graupel_share=1, graupel_sizes=Sizes(0.7, 1))
     pairs, truths = sightings_with_truth(grains, 50)
     assert sum(not truth.cut for _, truth in pairs) >= 0.98 * sum(not t.cut for t in truths)
