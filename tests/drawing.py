@@ -8,7 +8,7 @@ import numpy as np
 
 from rigd.classifier.model import load_model
 from rigd.pipeline.steps import Pipeline
-from rigd.records import Frame
+from rigd.records import Frame, Trouble
 from rigd.settings import Settings
 
 SHAPE = (240, 320)
@@ -44,7 +44,7 @@ def falling(count, **look):
 
 class Scene(NamedTuple):
     particles: list
-    unusable: str | None
+    unusable: Trouble | None
 
 
 class Watched(Pipeline):
@@ -56,7 +56,8 @@ class Watched(Pipeline):
 
     def _take_next(self):
         super()._take_next()
-        self.scenes.append(Scene(self.latest.particles, self.account.unusable_because))
+        unusable = self.account.unusable
+        self.scenes.append(Scene(self.latest.particles, unusable and unusable.trouble))
 
 
 @cache

@@ -5,7 +5,7 @@ from rigd.recordings.png import encode_png
 from rigd.records import CROP_MARGIN_PX, Frame, Particle
 from rigd.settings import OpticsSettings
 from rigd.store.batch import Crop, SightingRow
-from rigd.vision.boxes import grown, region, room_px
+from rigd.vision.boxes import grown, region
 from rigd.vision.shape import shape
 from rigd.vision.track import Link
 from rigd.vision.view import View
@@ -19,11 +19,14 @@ def row_of(
 ) -> SightingRow:
     """Every column but the classifier's."""
     pixel_mm2 = round(optics.pixel_mm**2, 15)  # 0.1 squared is to be 0.01
-    room = max(1, room_px(particle.box, frame.pixels.shape, view.masks))
+    assert view.visibility
+    room = max(1, view.visibility.room_px(particle.box.width, particle.box.height))
     whole = dict.fromkeys(WHOLE_COLUMNS)
     if not particle.flags & Flag.CUT.value:
         values = particle.smear_px, particle.smear_error_px, *shape(particle.cutout.mask)
         whole = dict(zip(WHOLE_COLUMNS, values, strict=True))
+    if view.preparer.kind.interlaced:  # the rows that were filled in hide the smear
+        whole.update(smear_px=None, smear_error_px=None)
     return {
         "frame": number,
         "time_us": frame.time_us,

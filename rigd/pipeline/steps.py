@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from rigd.classifier.model import Model
+from rigd.errors import RigdError
 from rigd.pipeline.account import Account, Totals
 from rigd.pipeline.labeller import Labeller
-from rigd.pipeline.queue import FrameQueue
+from rigd.pipeline.queue import FrameQueue, Queued
 from rigd.pipeline.sightings import crop_of, row_of
-from rigd.records import Frame, Particle, UnreadableFrame
+from rigd.records import Frame, Particle, Trouble, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.batch import Batch, SightingRow
 from rigd.vision.binarize import binarize
@@ -19,8 +20,10 @@ from rigd.vision.crop import crop
 from rigd.vision.glare import one_point_a_drop
 from rigd.vision.label import label
 from rigd.vision.measure import measure
+from rigd.vision.repeats import Likeness
 from rigd.vision.track import Tracker
-from rigd.vision.view import Unusable, View
+from rigd.vision.troubles import Unusable
+from rigd.vision.view import Exposure, View
 
 log = logging.getLogger(__name__)
 
@@ -37,27 +40,27 @@ class Pipeline:
     def __init__(self, settings: Settings, model: Model, first_frame: int = 0) -> None:
         cv2.setNumThreads(1)  # on windows this small, threads cost more than they save
         self._optics = settings.optics
-        self._queue = FrameQueue()
+        self.view = View(settings)
+        self._queue = FrameQueue(self.view, settings.vision.repeats == "auto")
         self._tracker = Tracker(settings.optics.pixel_mm)
         self._number = first_frame
         self.store_from = first_frame  # earlier frames are stored already, and only learnt from
-        self.view = View(settings)
         self.account = Account(settings.camera.fps)
         self.batch = Batch()
         self.latest: Analysed | None = None
         self.labeller = Labeller(model, settings.optics.pixel_mm)
         self.use_model(model)
 
-    def _analyse(self, frame: Frame) -> Analysed:
-        pixels, view, optics = frame.pixels, self.view, self._optics
-        neighbours = self._queue.before, self._queue.after
-        levels = view.levels(pixels, *neighbours)
+    def _analyse(self, frame: Frame, exposure: Exposure) -> Analysed:
+        """`exposure` is the frame as the queue has prepared it."""
+        view, optics = self.view, self._optics
+        pixels, levels = view.steady(exposure)
         # Binarize, label, crop and measure.
         windows = binarize(pixels, view.background, levels)
         components = label(windows, levels)
         cropped = [crop(component, levels) for component in components]
         measured = [measure(one) for one in cropped]
-        particles = view.in_the_air(measured, pixels, levels, *neighbours)
+        particles = view.in_the_air(measured, exposure, levels)
         particles = one_point_a_drop(particles, optics.pixel_mm)
         # Track.
         links = self._tracker.link(particles, self._number, frame.time_us, pixels.shape)
@@ -73,8 +76,8 @@ class Pipeline:
         return Analysed(frame, particles, rows)
 
     def feed(self, frame: Frame | UnreadableFrame) -> None:
-        self._queue.waiting.append(frame)
-        while self._queue.is_ready(self.view.is_learning):
+        self._queue.put(frame, self._is_snowing)
+        while self._queue.is_ready:
             self._take_next()
 
     def flush(self) -> None:
@@ -94,27 +97,38 @@ class Pipeline:
         self.batch.models.append((len(self.batch.particles), model.name))
 
     def _take_next(self) -> None:
-        frame = self._queue.waiting.popleft()
-        unusable = self._why_unusable(frame) if isinstance(frame, Frame) else frame.reason
-        self.account.count(self.batch, frame, unusable)
+        queued, account = self._queue.waiting.popleft(), self.account
+        if isinstance(queued, UnreadableFrame):
+            account.count_unusable(self.batch, queued, Unusable(Trouble.UNREADABLE, queued.reason))
+        elif queued.is_repeat(self._is_snowing):
+            account.count_repeat(self.batch, queued.frame)
+        elif unusable := self._try_to_analyse(queued):
+            self.latest = Analysed(queued.frame, [], [])
+            account.count_unusable(self.batch, queued.frame, unusable)
+        else:
+            account.count_analysed(self.batch, queued.frame, self.view)
         self._number += 1
         if self._number <= self.store_from:
-            self.batch, self.account.totals = Batch(), Totals()
+            self.batch, account.totals = Batch(), Totals()
             self.use_model(self.model)
 
-    def _why_unusable(self, frame: Frame) -> str | None:
-        """Analyse a frame. None if that worked."""
+    def _try_to_analyse(self, queued: Queued) -> Unusable | None:
+        if queued.likeness is Likeness.FROZEN:
+            return Unusable(Trouble.FROZEN)
         try:
-            self.latest = self._analyse(frame)
+            self.latest = self._analyse(queued.frame, self._queue.exposure(queued))
+        except Unusable as unusable:
+            return unusable
         except Exception as error:  # one frame must not end the winter
-            self.latest = Analysed(frame, [], [])
-            if isinstance(error, Unusable):
-                return str(error)
+            if isinstance(error, RigdError) and not self.account.totals.analysed:
+                raise  # the settings do not suit this camera
             log.exception("frame %d could not be analysed", self._number)
-            return f"its analysis failed: {error}"
-        finally:
-            self._queue.keep(frame.pixels)
+            return Unusable(Trouble.UNREADABLE, f"its analysis failed: {error}")
         return None
+
+    @property
+    def _is_snowing(self) -> bool:
+        return bool(self.latest and self.latest.particles)
 
 
 def warm_up(settings: Settings, model: Model) -> None:

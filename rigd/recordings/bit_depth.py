@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,17 +20,29 @@ def to_8_bits(grey: Grey, bit_depth: int | None) -> Image:
 
 
 def bit_depth_of(pictures: Sequence[Grey]) -> int:
-    """How many of their 16 bits these pictures use, given that their ground is dark.
+    """How many of their 16 bits these pictures use.
 
-    >>> bit_depth_of([np.array([[190, 203, 3901]], np.uint16)])
+    Hot pixels, a counter in the first pixels and text burnt in at full white are passed over.
+
+    >>> sky = np.full((9, 9), 190, np.uint16)
+    >>> sky[3:6, 3:6], sky[0, 0] = [3500, 3901, 3700], 60_000
+    >>> bit_depth_of([sky])
     12
     """
-    counts = np.sum([np.bincount(grey.ravel(), minlength=1 << 16) for grey in pictures], axis=0)
+    inner = (grey[1:-1] if len(grey) > 8 else grey for grey in pictures)
+    smooth = (cv2.medianBlur(grey, 3).ravel() for grey in inner)
+    counts = np.sum([np.bincount(levels, minlength=1 << 16) for levels in smooth], axis=0)
     levels = np.flatnonzero(counts)
+    if len(levels) > 2 and levels[-1] == 0xFFFF > 8 * levels[-2]:
+        levels = levels[:-1]
     peak, ground = int(levels[-1]), np.searchsorted(counts.cumsum(), counts.sum() / 10)
     # Eight bits that were widened keep their step: 16 for twelve bits, 256 or 257 for sixteen.
     step = next((s for s in (257, 256, 64, 16, 4) if len(levels) > 2 and not any(levels % s)), 1)
     needed = max(peak.bit_length(), 7 + step.bit_length())
-    if peak > 4 * ground > 0 or peak >= 255 > ground == 0:  # a particle shows the range
+    has_particle = peak > 4 * ground > 0 or peak >= 255 > ground == 0
+    # A black ground is noisy for its level. A backlight is not, and is set near the top.
+    noise = np.median(np.abs(np.diff(pictures[0][::8].astype(int), prepend=0)))
+    is_backlit = ground >= 1024 and (0 < noise < ground / 25 or levels[0] < ground / 3)
+    if has_particle or is_backlit:
         return needed + needed % 2
     return 12 if needed <= 12 and ground < 1024 else 16  # an empty sky: one of the usual two

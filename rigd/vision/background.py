@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import median_low
+from typing import cast
 
 import cv2
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from rigd.compiled import compiled
 from rigd.records import Box, Image
 from rigd.vision.boxes import region
-from rigd.vision.noise import Levels, levels_of
+from rigd.vision.noise import LEAST_FAINT_LEVEL, Levels, levels_of, quantile
 
-SAMPLE_PIXELS = 3000
+LEARNING_FRAMES = 16
 SWING = 3 / 16  # by which a fixed object may get brighter from one frame to the next
 
 
@@ -23,21 +24,32 @@ class Background:
 
     def __init__(self, frames: Sequence[Image], masks: Sequence[Box] = ()) -> None:
         self._masks = masks
-        self.image = _without_snow(frames)
-        self.threshold = np.empty_like(self.image)
-        step = max(1, round((self.image.size / SAMPLE_PIXELS) ** 0.5))
+        step = max(1, round((frames[0].size / 3000) ** 0.5))
         self._sample = np.s_[step // 2 :: step, step // 2 :: step]
-        self._derive_threshold()
+        self._set(_without_snow(frames))
+        if sum(self.is_banded(frame, self.levels(frame)) for frame in frames) > len(frames) / 2:
+            usual = np.rint(sum(frame / np.float32(len(frames)) for frame in frames))
+            frames = [levelled(frame, usual.astype(np.uint8), 255) for frame in frames]
+            self._set(_without_snow(frames))
         self.usual_noise = median_low(self.levels(frame).noise for frame in frames)
 
     def levels(self, pixels: Image) -> Levels:
-        """The offset and noise of a frame, from a sample of its pixels."""
+        """The offset and noise of a frame, from a sample of about 3,000 of its pixels."""
         differences = pixels[self._sample].astype(np.int16) - self._image_sample
         return levels_of(differences[self._in_view], self.black)
 
-    def share_brighter_than(self, level: int) -> float:
-        """The share of the unmasked view whose background is that bright."""
-        return float(np.mean(self._image_sample[self._in_view] > level)) if self._seen else 1.0
+    def median(self, pixels: Image) -> float:
+        """The level of a frame's ground, outside the masks."""
+        counts = np.bincount(pixels[self._sample][self._in_view], minlength=256)
+        return quantile(counts, 0, 256, 0.5)
+
+    def is_banded(self, pixels: Image, levels: Levels) -> bool:
+        """Whether most of some row is off its level, as flicker leaves it in a rolling shutter."""
+        differences = pixels[self._sample].astype(np.int16) - self._image_sample - levels.offset
+        signs = (
+            np.sign(differences) * (np.abs(differences) >= LEAST_FAINT_LEVEL / 2) * self._in_view
+        )
+        return bool(np.abs(signs.sum(axis=1)).max() > 0.7 * signs.shape[1])
 
     def lags(self, levels: Levels) -> bool:
         """Whether the light has moved on: evenly, or in places, which reads as more noise."""
@@ -54,20 +66,36 @@ class Background:
             self.image[region(box)] = pixels[region(box)]
         self._derive_threshold()
 
+    def _set(self, image: Image) -> None:
+        self.image, self.threshold = image, np.empty_like(image)
+        in_view = np.ones_like(image, bool)
+        for mask in self._masks:
+            in_view[region(mask)] = False
+        self._in_view = in_view[self._sample].copy()
+        self._derive_threshold()
+
     def _derive_threshold(self) -> None:
         for mask in self._masks:
             self.image[region(mask)] = 0
-        in_view = np.ones_like(self.image[self._sample], bool)
         self._image_sample = self.image[self._sample].copy()
-        self.black = levels_of(self._image_sample.astype(np.int16).ravel()).offset
+        self.black = levels_of(self._image_sample[self._in_view].astype(np.int16)).offset
         cv2.dilate(self.image, np.ones((3, 3), np.uint8), dst=self.threshold)
         swung = cv2.addWeighted(self.threshold, 1, self.threshold, SWING, -SWING * self.black)
         cv2.max(self.threshold, swung, dst=self.threshold)
         for mask in self._masks:
             self.image[region(mask)] = self.threshold[region(mask)] = 255
-        if self._masks:
-            in_view = self.image[self._sample] == self._image_sample
-        self._in_view, self._seen = in_view, bool(in_view.any())
+
+
+def levelled(pixels: Image, background: Image, most: float) -> Image:
+    """A frame with each row moved to the level of the background's, by `most` levels at most."""
+    columns = np.s_[:, :: max(1, pixels.shape[1] // 64)]
+    differences = np.sort(pixels[columns].astype(np.int16) - background[columns], axis=1)
+    # A low rank passes over snow; what it takes off every row alike is given back.
+    count = differences.shape[1]
+    low, middle = differences[:, count // 4], differences[:, count // 2]
+    offsets = np.clip(low + np.median(middle - low), -most, most).astype(np.int16)
+    bands = cv2.repeat(offsets[:, None], 1, pixels.shape[1])
+    return cast(Image, cv2.subtract(pixels, bands, dtype=cv2.CV_8U))
 
 
 def _without_snow(frames: Sequence[Image]) -> Image:

@@ -1,22 +1,26 @@
 """Measure the particle in a crop, with the code that measures it in a frame."""
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from rigd.records import Box, Image, Particle
 from rigd.vision.binarize import Window, binarize_window
 from rigd.vision.crop import crop
 from rigd.vision.label import label
 from rigd.vision.measure import measure
-from rigd.vision.noise import LEAST_FAINT_LEVEL, levels_of
+from rigd.vision.noise import LEAST_FAINT_LEVEL, PLAIN_CONTRAST, levels_of
+from rigd.vision.prepare import comb_strengths, from_field, lit_field
 
 
 def isolate(image: Image, box: Box | None = None) -> Particle | None:
     """The particle that the crop is of: the one in `box`, else the one that it is centred on.
 
     The crop may be tight or have a margin. With no other frames to learn from, its background
-    is taken to be even, at the level of its border.
+    is taken to be even, at the level of its border. It may be backlit, and interlaced.
     """
-    border = np.concatenate((image[0], image[-1], image[:, 0], image[:, -1]), dtype=np.int16)
+    image = _prepared(image, box)
+    border = _border(image)
     # A particle may fill much of a tight crop's border, so the brighter part is left out.
     dark = int(np.partition(border, border.size // 4)[border.size // 4])
     contrast = int(image.max()) - dark
@@ -29,6 +33,34 @@ def isolate(image: Image, box: Box | None = None) -> Particle | None:
     if box is not None:
         return min(found, key=lambda particle: _distance(particle.box, box), default=None)
     return max(found, key=lambda particle: _prominence(particle, image.shape), default=None)
+
+
+def _prepared(image: Image, box: Box | None) -> Image:
+    """The crop as its frame would be prepared, by what the crop alone shows."""
+    if _is_backlit(image):
+        image = 255 - image
+    own = image if box is None else image[box.y // 2 * 2 :, box.x :][: box.height + 1, : box.width]
+    # In a comb, most of the light stands above the rows on both sides.
+    if max(comb_strengths(own)) <= cv2.sumElems(own - own.min())[0] / 4:
+        return image
+    image = from_field(image, lit_field(own, 0))
+    return 255 - image if _is_backlit(image) else image  # a flash lit one field's ground
+
+
+def _is_backlit(image: Image) -> bool:
+    """Whether the border is bright, and what lies within is darker rather than brighter."""
+    border = _border(image)
+    # A bright particle may fill a tight crop's border, but hardly its corners too.
+    corners = np.sort(image[[0, 0, -1, -1], [0, -1, 0, -1]])
+    if min(corners[1], np.median(border)) < 1.5 * PLAIN_CONTRAST:
+        return False
+    ground = (int(corners[1]) + int(corners[2])) // 2
+    darker, brighter = (np.maximum(side * (ground - image.astype(int)), 0) ** 3 for side in (1, -1))
+    return bool(darker.sum() > 2 * brighter.sum() and darker.max() > PLAIN_CONTRAST**3)
+
+
+def _border(image: Image) -> NDArray[np.int16]:
+    return np.concatenate((image[0], image[-1], image[:, 0], image[:, -1]), dtype=np.int16)
 
 
 def _distance(one: Box, other: Box) -> int:

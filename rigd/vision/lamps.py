@@ -1,53 +1,140 @@
-"""Whether the camera can see: failed lamps and an iced window must not read as "no snow"."""
+"""Whether snow would be seen if it fell: failed lamps and an iced window must not read as dry."""
 
+from collections import deque
 from collections.abc import Sequence
+from statistics import median
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from rigd.records import Box, Image
-from rigd.vision.background import Background
+from rigd.records import Box, Image, Particle, Trouble
+from rigd.times import MINUTE_US, SECOND_US
+from rigd.vision.boxes import grown, region
+from rigd.vision.noise import PLAIN_CONTRAST
+from rigd.vision.prepare import BRIGHT_GROUND
+from rigd.vision.visibility import CELL_PX, Cells, Visibility
 
-DARK = "the view has gone dark: check the lamps and the window"
-BLINDED = "the view is washed out: check the window and for stray light"
-VEILED = "much of the background is bright: check the window for frost"
+DARK_SHARE = 0.55  # of the light that there was
+PROVING_FRAMES = 8
 
-DARK_SHARE = 0.3
-ROW_STEP = 8
-TELLING_LEVEL = 1.5  # a view blacker than this looks the same with the lamps off
+
+class Mark:
+    """A small fixed object, which is bright for as long as the lamps are."""
+
+    def __init__(self, box: Box, background: Image, ground: float) -> None:
+        self._part = region(box)
+        self._picture = background[self._part].copy()
+        self._light = cv2.mean(self._picture)[0] - ground
+        self.is_bright = self._light > 1 and self._picture.max() - ground > PLAIN_CONTRAST
+        self.has_moved = self._was_seen = False
+        # One mark that goes may be a flake falling off the window, unless it is in a corner,
+        # where users are told to put one, or it fades where it is.
+        centre = (box.y + box.height / 2, box.x + box.width / 2)
+        self.is_witness = all(abs(np.divide(centre, background.shape) - 0.5) > 0.25)
+
+    def share(self, pixels: Image, ground: float) -> float:
+        """How much of its light it has in this frame."""
+        share = (cv2.mean(pixels[self._part])[0] - ground) / self._light
+        self._was_seen |= share > 0.5
+        if not self._was_seen:  # it came, or went, while the background was being learnt
+            self.has_moved = True
+            return 1
+        if 0.25 < share < 0.75:
+            alike = cv2.matchTemplate(pixels[self._part], self._picture, cv2.TM_CCOEFF_NORMED)[0, 0]
+            self.has_moved |= alike < 0.4
+            self.is_witness |= alike > 0.9
+        return share
 
 
 class LampWatch:
-    """Compares empty frames with the dimmest that the view has been while the lamps were on."""
+    """Holds the ground, the fixed marks and the snow against how bright each has been.
 
-    def __init__(self, ground: Image, masks: Sequence[Box]) -> None:
-        self._masks = masks
-        self._lit = self._glow(ground)
-        self._last_empty = ground
-        self._dark = False
+    Those references follow only changes as slow as dusk. After a quicker one the view counts as
+    dark until the light is back, or until snow has shown for two seconds in a steady light.
+    """
 
-    def looks_dark(self, pixels: Image, shows_snow: bool) -> bool:
-        if shows_snow:
-            if self._dark:  # snow is only seen by lamplight: the view has merely changed
-                self._lit, self._dark = self._glow(self._last_empty), False
-            return False
-        self._last_empty = pixels
-        glow = self._glow(pixels)
-        self._dark = bool(np.any((self._lit > TELLING_LEVEL) & (glow < DARK_SHARE * self._lit)))
-        if not self._dark:
-            self._lit = np.minimum(self._lit, glow)
-        return self._dark
+    def __init__(self, ground: float) -> None:
+        self.trouble = Trouble(0)
+        self._lit_ground = self._ground = self._proven_ground = ground
+        self._marks: list[Mark] = []
+        self._snow: deque[float] = deque(maxlen=2 * PROVING_FRAMES)  # brightness, by frame
+        self._lit_snow = 0.0
+        self._light = 1.0  # the share that is left
+        self._is_steady = True
+        self._proof: deque[tuple[int, int, float]] = deque()  # frame, time and light
+        self._fixed: Cells = np.zeros((0, 0), bool)
+        self._frames, self._renewed_us = 0, -MINUTE_US
 
-    def _glow(self, pixels: Image) -> NDArray[np.float64]:
-        """The level of the view, and the contrast of its fixed objects with noise averaged out."""
-        rows = pixels[::ROW_STEP].copy()
-        for x, y, width, height in self._masks:
-            rows[y // ROW_STEP : (y + height) // ROW_STEP + 1, x : x + width] = np.median(rows)
-        return np.ravel(cv2.meanStdDev(cv2.blur(rows, (32, 1))))
+    def watch(self, pixels: Image, ground: float, is_backlit: bool) -> None:
+        """Judge a prepared frame, whose ground had this level as the camera gave it."""
+        self._frames += 1
+        self._ground = ground
+        # A ground that is all but black looks the same with the lamps off.
+        of_ground = ground / self._lit_ground if self._lit_ground >= 2 else 1
+        of_snow = median(self._snow) / self._lit_snow if self._lit_snow else 1
+        of_marks = median([mark.share(pixels, ground) for mark in self._marks] or [1])
+        self._marks = [mark for mark in self._marks if not mark.has_moved]
+        if of_ground > 0.9 and len(self._marks) < 2 and not any(m.is_witness for m in self._marks):
+            self._marks, of_marks = self._marks if of_marks > 0.15 else [], 1
+        self._light = min(of_ground, of_snow, 2 * of_marks, 1)  # marks swing widely in flicker
+        self._is_steady = min(self._light, of_marks) > 0.9
+        self.trouble = Trouble(0)
+        if self._light < DARK_SHARE or (is_backlit and ground < 1.5 * PLAIN_CONTRAST):
+            self.trouble = Trouble.DARK
+        elif not is_backlit and ground > max(BRIGHT_GROUND, self._proven_ground + PLAIN_CONTRAST):
+            self.trouble = Trouble.WASHED_OUT
+
+    def see(self, particles: Sequence[Particle], time_us: int) -> None:
+        """Take the frame's whole, sharp particles as evidence of lamplight."""
+        if not (sure := [particle.brightness for particle in particles if not particle.flags]):
+            return
+        self._snow.append(median(sure))
+        if not self.trouble:
+            self._proof.clear()
+            self._proven_ground = self._ground
+            if not self._lit_snow and len(self._snow) == self._snow.maxlen:
+                self._lit_snow = median(self._snow)
+            if min(median(self._snow), self._snow[-1]) > 0.9 * self._lit_snow > 0:
+                self._lit_ground = min(self._lit_ground, self._ground)  # only stray light has gone
+            return
+        self._proof.append((self._frames, time_us, self._light))
+        while (
+            self._frames - self._proof[0][0] > 1000 or self._light < 0.9 * self._proof[0][2] > 0.05
+        ):
+            self._proof.popleft()
+        if len(self._proof) >= PROVING_FRAMES and time_us - self._proof[0][1] >= 2 * SECOND_US:
+            self._lit_ground = self._proven_ground = self._ground
+            self._marks, self._lit_snow = [], 0
+
+    def renew(self, background: Image, visibility: Visibility | None, time_us: int) -> None:
+        """Let the references follow. A view without `visibility` has no marks to go by."""
+        if self.trouble or abs(time_us - self._renewed_us) < MINUTE_US:
+            return
+        self._renewed_us = time_us
+        if visibility and self._is_steady:
+            before = (
+                self._fixed if self._fixed.shape == visibility.fixed.shape else visibility.fixed
+            )
+            self._marks = _marks(background, visibility, before, self._ground)
+            self._fixed = visibility.fixed
+        self._lit_snow = median(self._snow) if self._lit_snow else 0
+        # Daylight comes and goes, so only snow shows that a brighter ground is the lamps'.
+        highest = max(self._lit_ground, min(self._ground, self._proven_ground))
+        self._lit_ground = min(max(self._ground, 0.93 * self._lit_ground), highest)
 
 
-def window_trouble(background: Background) -> str | None:
-    if background.share_brighter_than(200) > 0.3:
-        return BLINDED
-    return VEILED if background.share_brighter_than(100) > 0.2 else None
+def _marks(background: Image, visibility: Visibility, before: Cells, ground: float) -> list[Mark]:
+    """Up to eight objects that were there `before` too: no large frost, and no restless clock."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(visibility.fixed.view(np.uint8))
+    unfit = {0, *labels[visibility.restless | visibility.masked].tolist()}
+    marks = []
+    for number in np.argsort(-stats[:, cv2.CC_STAT_AREA])[:16].tolist():
+        x, y, width, height, cells = stats[number].tolist()
+        if (
+            number not in unfit
+            and before[labels == number].mean() > 0.7
+            and cells < max(100, labels.size / 50)
+        ):
+            box = grown(Box(*(CELL_PX * n for n in (x, y, width, height))), 0, background.shape)
+            marks.append(Mark(box, background, ground))
+    return [mark for mark in marks if mark.is_bright][:8]

@@ -9,7 +9,7 @@ from rigd.compiled import compiled
 
 # Compression and lens flare leave faint patches even where a camera's black is free of noise.
 LEAST_FAINT_LEVEL = 8
-QUARTILE_SIGMAS = 0.6745
+PLAIN_CONTRAST = 24  # more than any usable noise, and less than any usable particle
 
 
 class Levels(NamedTuple):
@@ -44,7 +44,7 @@ def _median_and_spread(differences: NDArray[np.int16]) -> tuple[int, float]:
     median, spread, end = 255.0, 0.0, 511
     for _ in range(3):
         median = quantile(counts, 0, end, 0.5)
-        spread = (quantile(counts, 0, end, 0.75) - median) / QUARTILE_SIGMAS
+        spread = (quantile(counts, 0, end, 0.75) - median) / 0.6745  # a quartile, in sigmas
         end = min(511, int(median + 4 * spread) + 3)
     return round(median) - 255 if differences.size else 0, spread
 

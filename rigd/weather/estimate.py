@@ -7,6 +7,7 @@ import numpy as np
 from rigd.records import Bools, Floats, Integers, Records
 from rigd.times import MINUTE_US
 from rigd.weather.evidence import NO_CLASS, Evidence
+from rigd.weather.falling import is_falling
 from rigd.weather.population import IS_ICE, Clues, fit_populations, read_clues
 from rigd.weather.speeds import SPEEDS_M_S, SURE_LINK
 from rigd.weather.tracks import Tracks
@@ -38,7 +39,8 @@ def estimate(evidence: Evidence, populations: Records | None = None) -> Fallen:
     """Give `populations` where those of the same evidence are at hand, to spare fitting them."""
     tracks, times_us = Tracks(evidence), evidence.sightings["time_us"][evidence.inside]
     minutes_us = np.unique(times_us // MINUTE_US) * MINUTE_US
-    falls = np.ones(len(tracks), bool)
+    falls = is_falling(tracks.seen, tracks.of, tracks.pixel_mm, tracks.view)
+    falls |= np.isinf(tracks.period_s)  # snapshots show no motion
     clues = read_clues(tracks, minutes_us)
     if populations is None or len(populations) != len(minutes_us):
         weights = tracks.total(tracks.is_whole & evidence.counted) * falls

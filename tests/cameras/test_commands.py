@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 import pytest
 
-from rigd.daemon.health.checkup import check_up, judge_view
+from rigd.daemon.health.checkup import check_up
+from rigd.daemon.health.picture import check_picture
 from rigd.daemon.health.status import read_health
 from rigd.recordings.recording import Recording
 from rigd.settings import Settings
@@ -95,14 +96,15 @@ def test_a_running_daemon_is_asked_and_not_disturbed(rigd, make_device, config, 
     ],
 )
 def test_the_view_is_judged(pictures, result, words):
-    finding = judge_view(list(pictures))
-    assert finding.result == result
-    assert words in finding.detail
+    *_, (_, found, detail) = check_picture(list(pictures), Settings())
+    assert found == result
+    assert words in detail
 
 
 def test_real_frames_are_not_too_dark(real_data):
     files = sorted((real_data / "frames").glob("*.png"))[:5]
-    assert judge_view([cv2.imread(file, cv2.IMREAD_GRAYSCALE) for file in files]).result == "ok"
+    pictures = [cv2.imread(file, cv2.IMREAD_GRAYSCALE) for file in files]
+    assert [result for _, result, _ in check_picture(pictures, Settings())] == ["ok"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from skimage.measure import block_reduce, regionprops
 from skimage.segmentation import find_boundaries
 
 from rigd.records import CUTOUT_PAD_PX
-from rigd.vision import background, binarize, crop, label, measure, noise, still
+from rigd.vision import artefacts, background, binarize, crop, label, measure, noise
 
 
 @st.composite
@@ -87,9 +87,11 @@ def test_what_has_moved_is_what_numpy_finds(pair, faint, allowed):
     mask, gain = np.pad(pixels[1:-1, 1:-1] > 60, 1), other.astype(int) - pixels
     rim = np.pad(np.zeros_like(mask[1:-1, 1:-1]), 1, constant_values=True)
     lost = -gain[mask & (gain < -faint)].sum()
-    expected = lost > allowed or np.mean(gain[rim] > faint) > still.ALLOWED_COVER
+    expected = 2 if lost > allowed else np.mean(gain[rim] > faint)
     corner = CUTOUT_PAD_PX, CUTOUT_PAD_PX
-    assert still._moved(pixels, other, np.uint8(mask), *corner, faint, allowed) == expected
+    assert artefacts._cover(
+        pixels, other, np.uint8(mask), *corner, faint, allowed
+    ) == pytest.approx(expected)
 
 
 @given(images(), st.integers(1, 200))

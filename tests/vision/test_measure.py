@@ -7,8 +7,9 @@ from benchmarks.scoring import sightings_with_truth, size_error
 from rigd.classes import Flag
 from rigd.records import Box
 from rigd.simulation.storm import Sizes, Storm
-from rigd.vision.boxes import grown, is_cut, region, room_px
+from rigd.vision.boxes import grown, region
 from rigd.vision.isolate import isolate
+from rigd.vision.visibility import Visibility
 from tests.drawing import disc, expose, particles_of, star
 
 
@@ -95,16 +96,13 @@ def test_a_crop_of_nothing_holds_no_particle(image):
     assert isolate(image) is None
 
 
-boxes = st.builds(Box, *[st.integers(0, 20)] * 2, *[st.integers(1, 12)] * 2)
+boxes = st.builds(Box, *[st.integers(0, 95)] * 2, *[st.integers(1, 30)] * 2)
 
 
 @given(boxes, st.lists(boxes, max_size=3))
 def test_room_is_the_area_in_which_a_box_is_whole(box, masks):
-    # On a grid twice as fine, a box at odd places never just touches an edge.
-    fine = [Box(*(2 * side for side in mask)) for mask in masks]
-    whole = sum(
-        not is_cut(Box(x, y, 2 * box.width, 2 * box.height), (50, 60), fine)
-        for x in range(1, 60 - 2 * box.width, 2)
-        for y in range(1, 50 - 2 * box.height, 2)
-    )
-    assert room_px(box, (25, 30), masks) == whole
+    visibility = Visibility((160, 200), masks)
+    places = [(x, y) for x in range(1, 200 - box.width, 3) for y in range(1, 160 - box.height, 3)]
+    whole = np.mean([not visibility.touches(box._replace(x=x, y=y)) for x, y in places])
+    room = whole * (200 - box.width) * (160 - box.height)
+    assert visibility.room_px(box.width, box.height) == pytest.approx(room, rel=0.02)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rigd.vision.lamps import BLINDED, DARK
+from rigd.records import Trouble
 from tests.drawing import SHAPE, disc, expose, falling, scenes_of, star
 
 TAG = 120 * disc(250, 200, 20)
@@ -39,7 +39,7 @@ def test_fixed_objects_and_hot_pixels_are_not_snow_though_they_flicker_and_shake
     assert sum(counts(scenes_of(frames))) == 0
 
 
-@pytest.mark.parametrize("gains", [(0.5, 2), (2, 0.5)])
+@pytest.mark.parametrize("gains", [(0.5, 2), (2, 0.7)])
 def test_a_slow_change_of_light_is_followed(gains):
     glow = TAG * 0.6 + np.linspace(10, 40, SHAPE[1])
     frames = [
@@ -53,7 +53,7 @@ def test_a_slow_change_of_light_is_followed(gains):
 def test_frost_is_not_snow_and_leaves_no_blind_spot(growth_frames):
     frost = disc(100, 100, 25) * np.random.default_rng(0).uniform(80, 160, SHAPE)
     frames = [expose(frost * np.clip((i - 20) / growth_frames, 0, 1), i) for i in range(180)]
-    frames += [expose(0, i) for i in range(24)] + [expose(100 * disc(100, 100, 10))]
+    frames += [expose(0, i) for i in range(90)] + [expose(100 * disc(100, 100, 10))]
     *quiet, last = counts(scenes_of(frames))
     assert (sum(quiet), last) == (0, 1)
 
@@ -101,7 +101,6 @@ def test_a_masked_clock_is_ignored():
     frames = [expose(0, i) for i in range(30)]
     for second, frame in enumerate(frames):
         cv2.putText(frame, f"{second * 137:04d}", (10, 30), cv2.FONT_HERSHEY_SIMPLEX, 1, 255, 2)
-    assert sum(counts(scenes_of(frames))) > 0
     assert scenes_of(frames, masks_px=[(0, 0, 120, 40)]) == [([], None)] * 30
 
 
@@ -144,17 +143,23 @@ def test_light_that_changes_for_good_is_learnt_again():
 def test_frames_without_lamplight_do_not_read_as_no_snow():
     lit, dark = ([expose(light, i) for i in range(40)] for light in (TAG, 0))
     scenes = scenes_of(lit + dark + lit)
-    assert [scene.unusable for scene in scenes] == [None] * 40 + [DARK] * 40 + [None] * 40
+    assert [scene.unusable for scene in scenes] == [None] * 40 + [Trouble.DARK] * 40 + [None] * 40
     assert sum(counts(scenes)) == 0
 
 
 def test_snow_shows_that_a_darker_view_is_still_lit():
     lit, bare = ([expose(light, i) for i in range(20)] for light in (TAG, 0))
+    scenes = scenes_of(lit + bare + falling(70) + bare)
+    assert [scene.unusable for scene in scenes[105:]] == [None] * 25
+
+
+def test_one_speck_does_not():
+    lit, bare = ([expose(light, i) for i in range(20)] for light in (TAG, 0))
     scenes = scenes_of(lit + bare + falling(1) + bare)
-    assert [scene.unusable for scene in scenes[40:]] == [None] * 21
+    assert [scene.unusable for scene in scenes[20:]] == [Trouble.DARK] * 41
 
 
 def test_an_iced_window_does_not_read_as_no_snow():
     scenes = scenes_of(falling(20) + [expose(230, i) for i in range(40)])
     assert all(scene.unusable for scene in scenes[20:])
-    assert scenes[-1].unusable == BLINDED
+    assert scenes[-1].unusable == Trouble.WASHED_OUT

@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import cv2
 import numpy as np
 
 from rigd.cameras.connect import list_cameras
@@ -15,6 +14,7 @@ from rigd.cameras.folder_files import newest_images
 from rigd.cameras.protocol import frames_wait
 from rigd.classifier.model import load_model
 from rigd.daemon.capture.grab import OPENING_S, Grab
+from rigd.daemon.health.picture import check_picture
 from rigd.daemon.health.status import Health, read_health, read_preview
 from rigd.daemon.health.storage import check_storage
 from rigd.errors import RigdError
@@ -22,13 +22,8 @@ from rigd.recordings.images import read_image
 from rigd.records import Frame, Image
 from rigd.settings import Settings
 from rigd.times import SECOND_US
-from rigd.vision.background import Background
-from rigd.vision.lamps import window_trouble
-from rigd.vision.view import LEARNING_FRAMES
 
 GRAB_S, GRAB_AT_MOST = 2, 30
-DARK_GROUND, DARK_PEAK = 5, 16  # grey levels
-SATURATED_LEVEL, SATURATED_SHARE = 250, 0.05
 
 
 class Finding(NamedTuple):
@@ -49,23 +44,8 @@ def check_up(settings: Settings) -> list[Finding]:
     return findings
 
 
-def judge_view(pictures: Sequence[Image], masks_px: Sequence[Sequence[int]] = ()) -> Finding:
-    stack = np.stack([picture for picture in pictures if picture.shape == pictures[0].shape])
-    ground = int(np.median(stack[:, ::4, ::4]))
-    for x, y, width, height in masks_px:
-        stack[:, y : y + height, x : x + width] = ground
-    peak = int(max(cv2.medianBlur(picture, 3).max() for picture in stack))  # no hot pixels
-    saturated = np.mean(stack >= SATURATED_LEVEL)
-    levels = f"background {ground}, brightest {peak} of 255"
-    if saturated > SATURATED_SHARE:
-        cure = "shut out stray light, or lower the exposure or gain"
-        return Finding("view", "problem", f"{saturated:.0%} of the view is saturated: {cure}")
-    if ground < DARK_GROUND and peak < DARK_PEAK:
-        cure = "check the lamps, the lens cap and the gain, with something white in view"
-        return Finding("view", "problem", f"too dark ({levels}): {cure}")
-    if trouble := window_trouble(Background(list(stack[:LEARNING_FRAMES]), [])):
-        return Finding("view", "warning", f"{trouble} ({levels})")
-    return Finding("view", "ok", levels)
+def _view(pictures: Sequence[Image], settings: Settings) -> Iterator[Finding]:
+    return map(Finding._make, check_picture(pictures, settings))
 
 
 def _camera(settings: Settings) -> Iterator[Finding]:
@@ -88,7 +68,7 @@ def _camera(settings: Settings) -> Iterator[Finding]:
     taken = sum(1 + frame.dropped_before for frame in arrivals[1:])
     span_s = (arrivals[-1].time_us - arrivals[0].time_us) / SECOND_US
     yield _judge_stream(len(frames), taken + 1, taken / span_s if span_s else None, settings)
-    yield judge_view([frame.pixels for frame in frames], settings.vision.masks_px)
+    yield from _view([frame.pixels for frame in frames], settings)
 
 
 def _judge_stream(whole: int, taken: int, fps: float | None, settings: Settings) -> Finding:
@@ -126,7 +106,7 @@ def _through_daemon(settings: Settings, health: Health) -> Iterator[Finding]:
     yield from (Finding("daemon", "warning", warning) for warning in health.warnings)
     if latest := read_preview(settings.store.path):
         pixels = np.frombuffer(latest.pixels, np.uint8).reshape(latest.height, latest.width)
-        yield judge_view([pixels], settings.vision.masks_px)
+        yield from _view([pixels], settings)
 
 
 def _waiting_frames(folder: Path, settings: Settings) -> Iterator[Finding]:
@@ -145,7 +125,7 @@ def _waiting_frames(folder: Path, settings: Settings) -> Iterator[Finding]:
     if failures:
         yield Finding("frames", "warning" if pictures else "problem", failures[0])
     if pictures:
-        yield judge_view(pictures, settings.vision.masks_px)
+        yield from _view(pictures, settings)
 
 
 def _store(settings: Settings) -> Iterator[Finding]:

@@ -60,10 +60,12 @@ class HealthServer:
         if (latest := self._pipeline.latest) is None:
             return
         height, width = latest.frame.pixels.shape
+        visibility = self._pipeline.view.visibility
         header = {
             "time_us": latest.frame.time_us,
             "width": width,
             "height": height,
+            "unclear": visibility.unclear_boxes() if visibility else [],
             "particles": [
                 {name: value for name, value in row.items() if not isinstance(value, bytes)}
                 for row in self._pipeline.labeller.preview(latest.rows)

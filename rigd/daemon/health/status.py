@@ -26,10 +26,13 @@ class Health:
     camera: str | None = None
     last_frame_us: int | None = None
     fps: float | None = None  # received, over the last few seconds
-    analysed: int | None = None  # these four count from the daemon's start
+    analysed: int | None = None  # these five count from the daemon's start
     unusable: int | None = None
     dropped: int | None = None
+    repeated: int | None = None
     sightings: int | None = None
+    picture: str | None = None  # its kind: front-lit or backlit, progressive or interlaced
+    clear_share: float | None = None  # of the view
     disk_free_mb: float | None = None
     saves_pictures: bool | None = None
     crops: str | None = None  # which of them are being kept
@@ -52,6 +55,7 @@ class Preview:
     height: int
     particles: list[dict[str, Any]]
     pixels: bytes  # 8-bit grey, row after row
+    unclear: list[list[int]] = field(default_factory=list)  # left out: x, y, width, height
 
 
 def read_health(database: Path) -> Health:

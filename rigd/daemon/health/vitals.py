@@ -9,10 +9,13 @@ from rigd.daemon.health.status import Health
 from rigd.daemon.writer_thread import WriterThread
 from rigd.pipeline.account import Totals
 from rigd.pipeline.steps import Pipeline
+from rigd.records import Trouble
 from rigd.settings import StoreSettings
 from rigd.store.disk import disk_space
+from rigd.vision.troubles import advice
 
 RATE_OVER_S = 5
+BLIND_AFTER_S = 2
 LOSSES_OVER_S = 60
 TOLERATED_LOSS = 0.01  # of the frames
 
@@ -31,16 +34,18 @@ class Vitals:
         while now_s - self._history[0][0] > LOSSES_OVER_S:
             self._history.popleft()
         seconds, lately = self._change_over(RATE_OVER_S)
-        blind = lately.unusable > 0 and lately.analysed == 0
+        view, unusable = pipeline.view, pipeline.account.unusable
+        blind = unusable and not self._change_over(BLIND_AFTER_S)[1].analysed
+        troubles = view.troubles | Trouble.REPEATS * (lately.repeated > lately.analysed / 10)
         faults = [
             None if camera.is_capturing else f"no frames: {camera.failure or 'connecting'}",
-            f"every frame is unusable: {pipeline.account.unusable_because}" if blind else None,
+            f"every frame is unusable: {unusable}" if blind else None,
             *writer.faults,
         ]
         warnings = [
             *writer.warnings,
             "no new file has come: check the camera's software" if camera.is_starved else None,
-            None if blind else pipeline.view.trouble,
+            *(() if blind else advice(Trouble(troubles) & ~Trouble.INTERLACED)),
             *other_warnings,
             *self._losses(),
         ]
@@ -48,8 +53,12 @@ class Vitals:
             "capturing" if camera.is_capturing else "connecting",
             camera.description,
             pipeline.latest.frame.time_us if pipeline.latest else None,
-            round((lately.analysed + lately.unusable) / seconds, 1) if seconds else 0.0,
+            round((lately.analysed + lately.repeated + lately.unusable) / seconds, 1)
+            if seconds
+            else 0.0,
             **asdict(pipeline.account.totals),
+            picture=str(view.preparer.kind) if pipeline.latest else None,
+            clear_share=round(view.visibility.clear_share, 3) if view.visibility else None,
             disk_free_mb=self._disk_free_mb(),
             saves_pictures=writer.saves_pictures,
             crops=str(writer.budget.keeping) if writer.budget else None,
