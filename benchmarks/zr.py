@@ -103,9 +103,9 @@ def score(trial: Trial, seeds: Iterable[int]) -> Score:
     return Score(float(np.mean(betas)), float(np.std(betas)), np.mean(hits, axis=0).tolist())
 
 
-def _through_the_pipeline(folder: Path, repeats: int = 100) -> Iterator[Figure]:
+def _through_the_pipeline(folder: Path, repeats: int = 60) -> Iterator[Figure]:
     """A rendered season with a rainy day meets many radars and gauges, each with fresh errors."""
-    campaign = Campaign(Storm(100, 480, 360, particles_per_frame=5), hours=96, rain_hours=24)
+    campaign = Campaign(Storm(100, 480, 360, particles_per_frame=5), hours=72, rain_hours=24)
     write_recording(folder, render_campaign(campaign))
     write_readings(folder, campaign, campaign.draws())
     replay = "replay", folder, "--db", folder / "rigd.db", "--config", folder / "rigd.toml"
