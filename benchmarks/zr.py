@@ -3,10 +3,12 @@
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from scipy.signal import lfilter
 
 from benchmarks.figures import Figure, report
 from rigd.api import Rig
+from rigd.settings import Settings
 from rigd.simulation.campaign import (
     SNOWS,
     Campaign,
@@ -24,6 +27,9 @@ from rigd.simulation.campaign import (
 )
 from rigd.simulation.folders import write_recording
 from rigd.simulation.storm import Storm
+from rigd.times import MINUTE_US, Span
+from rigd.zr.analysis import fit_radar
+from rigd.zr.camera import Camera
 from rigd.zr.fit import Method, TooLittleData, fit
 from rigd.zr.relation import Pairs, Relation
 
@@ -103,7 +109,7 @@ def score(trial: Trial, seeds: Iterable[int]) -> Score:
     return Score(float(np.mean(betas)), float(np.std(betas)), np.mean(hits, axis=0).tolist())
 
 
-def _through_the_pipeline(folder: Path, repeats: int = 60) -> Iterator[Figure]:
+def _through_the_pipeline(folder: Path, repeats: int = 40) -> Iterator[Figure]:
     """A rendered season with a rainy day meets many radars and gauges, each with fresh errors."""
     campaign = Campaign(Storm(100, 480, 360, particles_per_frame=5), hours=72, rain_hours=24)
     write_recording(folder, render_campaign(campaign))
@@ -129,15 +135,33 @@ def _through_the_pipeline(folder: Path, repeats: int = 60) -> Iterator[Figure]:
             )
 
 
+def _timed(folder: Path, days: int) -> Figure:
+    """All but reading the camera's series, in snow that never stops: an event a day."""
+    campaign = Campaign(Storm(), hours=24 * days)
+    write_readings(folder, campaign, campaign.draws())
+    minute_us = campaign.minute_us(0) + MINUTE_US * np.arange(campaign.minutes)
+    share = np.array([weather.graupel_share for weather in campaign.weathers()])
+    columns = {"frames": 1800, "clear_share": 1.0, "troubles": 0, "precipitation": "snow"}
+    columns |= {"rate_mm_h": campaign.truth()[1], "ze_dbz": 20.0, "from_laws": False}
+    columns |= {"snowflake_sightings": 100 * (1 - share), "graupel_sightings": 100 * share}
+    events = [Span(start, start + 1440 * MINUTE_US) for start in minute_us[::1440]]
+    camera = Camera(pd.DataFrame(columns, minute_us), events)
+    started = time.process_time()
+    with patch("rigd.zr.analysis.read_camera", return_value=camera):
+        fit_radar([], Settings(), {"radar": folder / "radar.csv", "gauge": folder / "gauge.csv"})
+    return Figure(f"Read, match and fit {days} days", f"{time.process_time() - started:.2f} s")
+
+
 def measure() -> Iterator[Figure]:
     for name, trial in TRIALS.items():
-        beta, spread, covered = score(trial, range(1000, 1500))
+        beta, spread, covered = score(trial, range(1000, 1200))
         yield Figure(
             f"Planted β = {TRUTH.beta}; intervals that cover β, B, and B at fixed β: {name}",
             f"{beta:.2f} ± {spread:.2f}; " + ", ".join(f"{share:.0%}" for share in covered),
         )
     with tempfile.TemporaryDirectory() as name:
         yield from _through_the_pipeline(Path(name, "storm"))
+        yield from (_timed(Path(name), days) for days in (1, 180))
 
 
 if __name__ == "__main__":

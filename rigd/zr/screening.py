@@ -15,6 +15,8 @@ from rigd.zr.windows import Instruments, Windows
 
 Reasons = dict[str, NDArray[np.bool_]]
 
+RAIN_LASTS_US = 60 * MINUTE_US
+
 _NO_RADAR = "without radar data"
 
 
@@ -59,9 +61,16 @@ def screen_for_applying(windows: Windows, options: Options) -> Windows:
 
 
 def not_dry_snow(windows: Windows, options: Options) -> Reasons:
-    """Where the echo is known to come from something else. Blowing snow is below the beam."""
-    rainy = (NOT_SNOW[Precipitation.RAIN], NOT_SNOW[Precipitation.MIXED])
-    return {f"with {name}": windows[name] > 0 for name in rainy} | _melting(windows, options)
+    """Where the echo comes from something else. Blowing snow does not count: it is below the beam.
+
+    Where the camera cannot tell, it is raining if it was in the nearest window in which it could.
+    """
+    names = (NOT_SNOW[Precipitation.RAIN], NOT_SNOW[Precipitation.MIXED])
+    rainy = {f"with {name}": windows[name] > 0 for name in names}
+    is_rain = np.any(list(rainy.values()), axis=0)
+    told = pd.Series(is_rain, windows.start_us)[is_rain | has_trusted_class(windows)]
+    nearest = told.reindex(windows.start_us, method="nearest", tolerance=RAIN_LASTS_US)
+    return rainy | {"next to rain": nearest.eq(True).to_numpy()} | _melting(windows, options)
 
 
 def has_trusted_class(windows: Windows) -> NDArray[np.bool_]:

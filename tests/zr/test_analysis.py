@@ -173,3 +173,14 @@ def test_a_weather_file_and_an_exclusion_leave_windows_out(site, tmp_path):
 )
 def test_no_command_drops_a_repeated_option(rigd, words):
     assert "2 times" in rigd.refusal(*words)
+
+
+def test_a_small_frame_a_minute_serves_a_gauge_that_it_does_not_follow(rigd, tmp_path):
+    size = ("--width", 320, "--height", 240, "--particles", 6, "--start", "2027-01-17T12:00")
+    rigd("simulate", tmp_path / "storm", "--hours", 2, *size)
+    rigd("replay", tmp_path / "storm", "--db", tmp_path / "rigd.db")
+    radar = write(tmp_path / "radar.csv", dbz=10 * np.log10(205 * RATE**1.5))
+    found = Rig(tmp_path / "rigd.db").zr(radar, write(tmp_path / "gauge.csv", amount_mm=RATE / 60))
+    row = found.table.loc["all"]
+    assert (row.n, row.beta_from) == (24, "assumed")
+    assert (row.B, row.beta, row.gauge_mm) == pytest.approx((205, 1.5, RATE[:120].sum() / 60))

@@ -164,13 +164,13 @@ def test_rates_from_the_laws_are_left_out_or_else_marked():
 
 
 def test_relations_are_applied_by_class_and_never_to_rain():
-    minutes = camera(precipitation=during(0, 9, "rain", "snow")).iloc[:600]
+    minutes = camera(precipitation=during(0, 9, "rain", "snow")).iloc[np.r_[5:600]]
     windows = joined(series(Z * during(20, 24, 0, 1)), minutes=minutes)
     saved = {"snowflake": Relation(400, 1.8), "graupel": Relation(100, 1.3), "all": Relation(9, 1)}
     windows = screen_for_applying(with_radar_rates(windows, saved, Options()), Options())
     expected = during(0, 9, np.nan, during(20, 24, 0, during(600, MINUTES, Z / 9, RATE)))
     np.testing.assert_allclose(windows["radar_mm_h"], expected[::5], rtol=1e-6)
-    assert left_out_counts(windows) == {"with rain": 2}
+    assert left_out_counts(windows) == {"with rain": 1, "next to rain": 1}
 
 
 @pytest.mark.parametrize(("every_min", "used"), [(2, 144), (3, 144), (5, 144), (10, 72), (20, 36)])
