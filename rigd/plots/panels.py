@@ -43,12 +43,8 @@ def draw_counts(axes: Axes, timeline: Timeline) -> None:
     if not keys:
         axes.text(0.5, 0.5, "nothing fell", color="grey", ha="center", transform=axes.transAxes)
     if missed.max() > 0.01:
-        keys.append(
-            Patch(
-                color=UNOBSERVED,
-                label=f"not observed ({100 * timeline.observed_share.mean():.3g}% was)",
-            )
-        )
+        text = f"not observed; {100 * timeline.observed_share.mean():.3g}% observed"
+        keys.append(Patch(color=UNOBSERVED, label=text))
     if keys:
         axes.legend(handles=keys, loc=(0, 1.01), ncols=len(keys), frameon=False)
 
@@ -151,7 +147,8 @@ def draw_crops(axes: Axes, label: str, crops: list[StoredCrop], pixel_mm: float)
     axes.text(
         width - _SCALE_BAR_PX - 6, -8, f"{_SCALE_BAR_PX * pixel_mm:.3g} mm", ha="right", va="center"
     )
-    axes.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
+    filled = np.flatnonzero(sheet.any(axis=1)).max(initial=0) + 1  # few crops leave no black slab
+    axes.set(xlim=(-0.5, width - 0.5), ylim=(filled - 0.5, -0.5), anchor="N")
 
 
 def _time_axis(axes: Axes, timeline: Timeline) -> Floats:

@@ -43,10 +43,11 @@ def label_times(axes: Axes, edges_us: Integers, timezone: tzinfo) -> None:
 
 
 def label_logarithms(axis: Axis) -> None:
-    """Plain numbers on a logarithmic axis: at 1, 2 and 5 where there is room for them."""
+    """Plain numbers on a logarithmic axis: as many in a decade as there is room for."""
     low, high = axis.get_view_interval()
+    marks = (1, 1.5, 2, 3, 5, 7) if high < 8 * low else (1, 2, 5) if high < 300 * low else (1,)
     axis.set(
-        major_locator=LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)),
+        major_locator=LogLocator(subs=marks),
         major_formatter=StrMethodFormatter("{x:g}"),
         minor_formatter=NullFormatter(),
     )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.classes import COUNTED_AS, LABELS
-from rigd.records import Floats, Records
+from rigd.records import Floats
 from rigd.weather import mass
 from rigd.weather.periods import Periods
 from rigd.weather.scattering import decibels
@@ -92,11 +92,6 @@ def size_distributions(periods: Periods) -> Columns:
     """N(D), indexed [row, size bin]. This instrument samples a volume, so speed plays no part."""
     densities = by_size(periods, periods.cell_m3) / np.diff(SIZE_EDGES_MM)
     return _by_prefix(number_density_m3_mm=densities)
-
-
-def cell_densities_m3_mm(cells: Records) -> Floats:
-    """N(D) of each cell, in its own minute."""
-    return np.asarray(cells["concentration_m3"] / np.diff(SIZE_EDGES_MM)[cells["bin"]])
 
 
 def _median_volume_mm(periods: Periods) -> Floats:
