@@ -37,14 +37,16 @@ def isolate(image: Image, box: Box | None = None) -> Particle | None:
 
 def _prepared(image: Image, box: Box | None) -> Image:
     """The crop as its frame would be prepared, by what the crop alone shows."""
+    fields = [cv2.mean(image[field::2])[0] for field in (0, 1)] if len(image) > 3 else [0, 0]
+    if max(fields) > 2 * min(fields) + PLAIN_CONTRAST:  # a flash lit one field of a backlight
+        image = from_field(image, int(fields[1] > fields[0]))
     if _is_backlit(image):
         image = 255 - image
     own = image if box is None else image[box.y // 2 * 2 :, box.x :][: box.height + 1, : box.width]
     # In a comb, most of the light stands above the rows on both sides.
     if max(comb_strengths(own)) <= cv2.sumElems(own - own.min())[0] / 4:
         return image
-    image = from_field(image, lit_field(own, 0))
-    return 255 - image if _is_backlit(image) else image  # a flash lit one field's ground
+    return from_field(image, lit_field(own, 0))
 
 
 def _is_backlit(image: Image) -> bool:

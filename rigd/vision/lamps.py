@@ -97,6 +97,8 @@ class LampWatch:
             if min(median(self._snow), self._snow[-1]) > 0.9 * self._lit_snow > 0:
                 self._lit_ground = min(self._lit_ground, self._ground)  # only stray light has gone
             return
+        if self._snow[-1] < 1.5 * PLAIN_CONTRAST:  # in such a light, some of the snow is missed
+            return
         self._proof.append((self._frames, time_us, self._light))
         while (
             self._frames - self._proof[0][0] > 1000 or self._light < 0.9 * self._proof[0][2] > 0.05

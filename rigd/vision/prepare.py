@@ -54,7 +54,7 @@ class Preparer:
         is_sure = min(abs(self._dark), abs(self._combed)) >= SURE_VOTES
         if self._frames <= LEARNING_FRAMES:
             self._grounds.append(float(np.median(pixels[::7, ::7])))
-        elif self._frames % LEARNING_FRAMES and (is_sure or not is_snowing):
+        elif self._frames % (128 if is_sure else 1 if is_snowing else LEARNING_FRAMES):
             return
         earlier = [other for other in earlier if other.shape == pixels.shape]
         weight = 1.0
@@ -93,12 +93,13 @@ class Preparer:
 
 
 def _votes(pixels: Image, one: Image, other: Image) -> Votes:
-    """Compare about 50 bands of six rows with those of two other frames."""
-    step = 2 * max(3, len(pixels) // 100)
+    """Compare about 30 bands of six rows with those of two other frames."""
+    step = 2 * max(3, len(pixels) // 64)
     rows = (np.arange(0, len(pixels) - 5, step)[:, None] + np.arange(6)).ravel()
-    if not rows.size:
+    now, one = pixels[rows], one[rows]
+    if not rows.size or cv2.norm(now, one, cv2.NORM_INF) <= PLAIN_CONTRAST:
         return Votes(0, 0, (0, 0))
-    now, one, other = pixels[rows], one[rows], other[rows]
+    other = other[rows]
     # Each row's own mean keeps bands of flicker, and what has just left, from voting.
     means = cv2.repeat(cv2.reduce(now, 1, cv2.REDUCE_AVG), 1, now.shape[1])
     wide = np.ones((1, 3), np.uint8)  # noise does not light three pixels in a row

@@ -31,7 +31,7 @@ def likeness(pixels: Image, previous: Image, visibility: Visibility | None) -> L
         return Likeness.REPEAT
     cells = cell_means(change)
     if grain > 0.1 and visibility and visibility.shape == pixels.shape:
-        cells[visibility.restless] = 0
+        cells[visibility.unclear | visibility.fixed] = 0
         if not cells.any():
             return Likeness.REPEAT
     return Likeness.ALIKE if cells.max() < LEAST_FAINT_LEVEL else Likeness.NEW

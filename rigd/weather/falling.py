@@ -73,8 +73,9 @@ def is_falling(seen: Records, track: Integers, pixel_mm: Floats, view_px: Record
     has_company = moves & _has_company(seen, path, paths, moves, ~runs_down)
     is_alone = ~has_company & (around(has_company) <= around(moves) / 4)
     falls_through = (paths.shift_m.imag > 0.6 * view_m.imag.max()) & (speed >= SLOW_M_S)
-    wanders = ~is_straight & ~falls_through & (seconds > 3 * HIDDEN_S)
-    is_false = creeps | (is_odd & is_alone & (runs_down | wanders))
+    lasts = seconds > 3 * HIDDEN_S
+    wanders = ~is_straight & ~falls_through & lasts
+    is_false = (creeps & lasts) | (is_odd & is_alone & (creeps | runs_down | wanders))
     is_false |= _comes_back(paths, is_false, is_long & is_straight, is_alone & (is_odd | is_dry))
     is_false |= is_dry & _are_pieces(seen, pixel_mm, path, is_false)
     return np.asarray(~is_false[path_of_track])
