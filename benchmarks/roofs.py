@@ -15,8 +15,8 @@ import cv2
 
 from benchmarks.figures import Figure, report
 from benchmarks.material import SEED, cost_of, scratch
-from rigd.recordings.writer import save_frame
 from rigd.records import Frame
+from rigd.simulation.folders import write_frames
 from rigd.simulation.roofs import on_roof
 from rigd.simulation.storm import Storm, render
 
@@ -35,9 +35,7 @@ def events_of(recording: Path, db: Path) -> list[dict[str, str]]:
 
 def events_on(roofs: Iterable[str], frames: Iterable[Frame]) -> list[dict[str, str]]:
     with scratch() as folder:
-        (folder / "frames").mkdir()
-        for number, frame in enumerate(on_roof(frames, roofs, SEED)):
-            save_frame(folder / f"frames/{number:06}.png", frame, ["file", "time"])
+        write_frames(folder / "frames", on_roof(frames, roofs, SEED))
         return events_of(folder / "frames", folder / "rigd.db")
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from rigd.cameras.folder_events import Change, FolderEvents
 from rigd.cameras.folder_files import FOUND_AT_MOST, File, Scanner
 from rigd.cameras.protocol import CameraError
-from rigd.recordings.bit_depth import Grey, bit_depth_of, to_8_bits
+from rigd.recordings.bit_depth import Grey, bit_depth_of, exceeds, to_8_bits
 from rigd.recordings.images import ImageError, read_grey
 from rigd.recordings.listing import as_utf8
 from rigd.recordings.stamps import FrameTimer, Order
@@ -250,6 +250,6 @@ class FolderCamera:
 
     def _to_8_bits(self, grey: Grey) -> Image:
         is_guessed = grey.dtype != np.uint8 and not self._depth_is_set
-        if is_guessed and (self._depth is None or int(grey.max()) >> self._depth):
-            self._depth = bit_depth_of([grey])
+        if is_guessed and (self._depth is None or exceeds(grey, self._depth)):
+            self._depth = max(self._depth or 8, bit_depth_of([grey]))
         return to_8_bits(grey, self._depth)

@@ -63,6 +63,10 @@ def simulate(
     wind: Annotated[float, Option(min=-50, max=50, help="To the right, in m/s.")] = 0,
     gain: Annotated[float, Option(min=0, max=100, help="0.3 is dim; 2 saturates.")] = 1,
     noise: Annotated[float, Option(min=0, max=100, help="Sigma, in grey levels.")] = 2,
+    roof: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Spoil the recording: icicle, frost, moth, interlaced..."),
+    ] = None,
     start: Annotated[
         str, Option(metavar="TIME", help="Of the first frame (ISO 8601).")
     ] = "2027-01-15T08:00:00Z",
@@ -71,7 +75,8 @@ def simulate(
     from rigd.classes import SNOW_LABELS
     from rigd.records import CROP_MARGIN_PX
     from rigd.simulation.campaign import Campaign, render_campaign, write_readings
-    from rigd.simulation.folders import write_crops, write_recording
+    from rigd.simulation.folders import write_crops, write_frames, write_recording
+    from rigd.simulation.roofs import ROOFS, on_roof
     from rigd.simulation.specimens import specimens
     from rigd.simulation.storm import DROP_LOOKS, Storm, render
     from rigd.times import parse_time
@@ -82,6 +87,10 @@ def simulate(
     plan |= {"radar_scatter_db": radar_scatter, "gauge_scatter_db": gauge_scatter}
     if (plan := {name: value for name, value in plan.items() if value is not None}) and not hours:
         raise RigdError("--burst, --rain-hours and the instruments' scatter need --hours")
+    if roof and (crops or hours):
+        raise RigdError("--roof spoils a plain recording: leave out --crops and --hours")
+    if unknown := set(roof or ()) - set(ROOFS):
+        raise RigdError(f"there is no roof {unknown.pop()!r}: choose from {', '.join(ROOFS)}")
     if crops:
         write_crops(folder, progress(specimens(crops, seed, CROP_MARGIN_PX), "Rendering", crops))
         note(f"Wrote {crops} crops to {folder}.")
@@ -103,7 +112,7 @@ def simulate(
         altitude_m=altitude,
         wind_m_s=wind,
         gain=gain,
-        noise=noise,
+        noise=0 if roof else noise,
     )
     if hours:
         campaign = Campaign(storm, hours, **plan)
@@ -111,6 +120,11 @@ def simulate(
         write_recording(folder, progress(render_campaign(campaign), "Rendering", count))
         write_readings(folder, campaign, campaign.draws())
         note(f"Wrote {count} frames, their truth, radar.csv, gauge.csv and rigd.toml to {folder}.")
+        return
+    if roof:
+        clean = (frame for frame, _ in progress(render(storm, frames), "Rendering", frames))
+        count = write_frames(folder, on_roof(clean, roof, seed, noise))
+        note(f"Wrote {count} frames and frames.csv to {folder}.")
         return
     write_recording(folder, progress(render(storm, frames), "Rendering", frames))
     note(f"Wrote {frames} frames, frames.csv and truth.csv to {folder}.")

@@ -76,7 +76,7 @@ class FrameQueue:
     def _compare(self, queued: Queued) -> None:
         same, frame = self._same, queued.frame
         if same and self._finds_repeats:
-            queued.likeness = likeness(frame.pixels, same[-1].frame.pixels, self._view.visibility)
+            queued.likeness = likeness(frame.pixels, same[-1].frame.pixels)
         self._exact_repeats = self._exact_repeats + 1 if queued.likeness is Likeness.REPEAT else 0
         if queued.likeness is Likeness.NEW:
             self._same = [queued]

@@ -19,6 +19,13 @@ def to_8_bits(grey: Grey, bit_depth: int | None) -> Image:
     return np.asarray(np.minimum(grey >> shift, 255), np.uint8)
 
 
+def exceeds(grey: Grey, bit_depth: int) -> bool:
+    """Whether more than stray pixels are too bright for that depth."""
+    if not int(grey.max()) >> bit_depth:
+        return False
+    return bool(int(cv2.erode(grey, np.ones((2, 2), np.uint8))[2:].max(initial=0)) >> bit_depth)
+
+
 def bit_depth_of(pictures: Sequence[Grey]) -> int:
     """How many of their 16 bits these pictures use.
 

@@ -22,6 +22,15 @@ def write_recording(folder: Path, frames: Iterable[tuple[Frame, list[Truth]]]) -
                 truth.writerow([name, *(int(v) if isinstance(v, bool) else v for v in sighting)])
 
 
+def write_frames(folder: Path, frames: Iterable[Frame]) -> int:
+    """PNG frames and frames.csv, without truth. Gives their number."""
+    new_folder(folder)
+    count = 0
+    for count, frame in enumerate(frames, 1):
+        save_frame(folder / f"{count - 1:06}.png", frame, ["file", "time"])
+    return count
+
+
 def write_crops(folder: Path, crops: Iterable[tuple[str, Image]]) -> None:
     new_folder(folder)
     for index, (label, pixels) in enumerate(crops):

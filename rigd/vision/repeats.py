@@ -7,7 +7,7 @@ import numpy as np
 
 from rigd.records import Image
 from rigd.vision.noise import LEAST_FAINT_LEVEL
-from rigd.vision.visibility import Visibility, cell_means
+from rigd.vision.visibility import cell_means
 
 
 class Likeness(Enum):
@@ -17,24 +17,20 @@ class Likeness(Enum):
     FROZEN = auto()  # and has been for too long
 
 
-def likeness(pixels: Image, previous: Image, visibility: Visibility | None) -> Likeness:
-    """Compare two frames, but for what a recorder writes on them: a counter, or a clock."""
+def likeness(pixels: Image, previous: Image) -> Likeness:
+    """Compare two frames, but for the counter or clock that a recorder may write along an edge."""
     if pixels.shape != previous.shape:
         return Likeness.NEW
     rows = np.s_[len(pixels) // 6 :: len(pixels) // 3 + 1]
     if 2 * np.count_nonzero(pixels[rows] != previous[rows]) > pixels[rows].size:
         return Likeness.NEW
     change = np.asarray(cv2.absdiff(pixels, previous), np.uint8)
-    change[0] = change[-1] = 0
     grain = _grain(pixels)
-    if grain > 0.0005 and not cv2.countNonZero(change):
+    # Where every row is noisy, the middle ones are proof enough.
+    edge = len(pixels) // 6 if grain > 0.1 else 1
+    if grain > 0.0005 and not change[edge:-edge].any():
         return Likeness.REPEAT
-    cells = cell_means(change)
-    if grain > 0.1 and visibility and visibility.shape == pixels.shape:
-        cells[visibility.unclear | visibility.fixed] = 0
-        if not cells.any():
-            return Likeness.REPEAT
-    return Likeness.ALIKE if cells.max() < LEAST_FAINT_LEVEL else Likeness.NEW
+    return Likeness.ALIKE if cell_means(change).max() < LEAST_FAINT_LEVEL else Likeness.NEW
 
 
 def _grain(pixels: Image) -> float:
