@@ -33,12 +33,14 @@ def read_observed(database: Database, span: Span) -> Observed:
 
 def observed_from(coverage: Records, tallies: Tallies, calibration: Calibration) -> Observed:
     # In part of a minute, frames are estimated. Where that finds none, a sighting proves one.
-    missed = tallies.minutes[~np.isin(tallies.minutes["time_us"], coverage["time_us"])]
+    is_covered = np.isin(tallies.minutes["time_us"], coverage["time_us"], assume_unique=True)
+    missed = tallies.minutes[~is_covered]
     proved = np.zeros(len(missed), COVERAGE)
     proved["time_us"], proved["frames"], proved["clear_share"] = missed["time_us"], 1, np.nan
     proved["first_us"] = proved["last_us"] = missed["last_us"]
     rows = np.searchsorted(coverage["time_us"], missed["time_us"])
-    return Observed(np.insert(coverage, rows, proved), corrected(tallies, calibration), calibration)
+    coverage = np.insert(coverage, rows, proved) if len(missed) else coverage
+    return Observed(coverage, corrected(tallies, calibration), calibration)
 
 
 def read_steps(

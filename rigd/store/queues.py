@@ -1,11 +1,12 @@
 """Crops to look at, one a track, found in the same time however large the database is.
 
-The two queues offer only unflagged crops of tracks that nobody has labelled.
+The two queues offer only unflagged crops of tracks that nobody has labelled, and none from
+excluded time. `lent` are further tracks to pass over.
 """
 
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -23,10 +24,13 @@ _NEWEST_SIGHTINGS = 300
 _CROPS_A_MARK = 12
 _CONFIDENCE_BANDS = ((0, 0.6), (0.6, 0.8), (0.8, 2))  # the first mostly suffices, and sorts quickly
 
+_COUNTS = "NOT EXISTS (SELECT 1 FROM exclusions WHERE p.time_us BETWEEN since_us AND until_us - 1)"
 _IS_FIRST_OFFERED = f"""(p.step = 0 OR NOT EXISTS (
     SELECT 1 FROM particles q CROSS JOIN crops ON particle_id = q.id
     WHERE q.time_us BETWEEN p.time_us - {LONGEST_TRACK_US} AND p.time_us
     AND q.track = p.track AND q.run_id = p.run_id AND q.step < p.step AND NOT q.flags))"""
+
+Track = tuple[int, int]  # its run, and its number in that run
 
 
 class ShownCrop(NamedTuple):
@@ -45,7 +49,9 @@ class ShownCrop(NamedTuple):
     box: Box  # the particle's, within the crop
 
 
-def least_certain(connection: Connection, count: int) -> list[ShownCrop]:
+def least_certain(
+    connection: Connection, count: int, lent: Collection[Track] = ()
+) -> list[ShownCrop]:
     """From all sightings where they are few; else from windows spread over them, to the newest.
 
     An index on confidence would tax every write, and fill up with crops long since archived.
@@ -57,23 +63,38 @@ def least_certain(connection: Connection, count: int) -> list[ShownCrop]:
         " WHERE NOT flags AND confidence >= ? AND confidence < ? ORDER BY confidence, p.id DESC"
     )
     bands = (_ids(connection, query, windows, *band) for band in _CONFIDENCE_BANDS)
-    return _offer(connection, bands, count)
+    return _offer(connection, bands, count, lent)
 
 
 def drawn_at_random(
-    connection: Connection, count: int, random: np.random.Generator
+    connection: Connection, count: int, random: np.random.Generator, lent: Collection[Track] = ()
 ) -> list[ShownCrop]:
     """Every track is as likely as any other.
 
     Ids are drawn evenly, and each track has just one that is accepted. Taking any sighting would
     favour snowflakes, which fall slowly and are seen more often.
     """
-    return _offer(connection, _draws(connection, random), count, _IS_FIRST_OFFERED)
+    return _offer(connection, _draws(connection, random), count, lent, _IS_FIRST_OFFERED)
 
 
-def last_labelled(connection: Connection, count: int) -> list[ShownCrop]:
-    query = "SELECT particle_id FROM reviews ORDER BY time_us DESC LIMIT ?"
-    return _read(connection, connection.exec_driver_sql(query, (count,)).scalars())
+def last_labelled(connection: Connection, count: int, skipped: int = 0) -> list[ShownCrop]:
+    """The crop that holds each track's label, newest label first."""
+    query = (
+        "SELECT particle_id, max(r.time_us) AS given_us FROM reviews r CROSS JOIN particles p"
+        " ON p.id = particle_id GROUP BY run_id, track ORDER BY given_us DESC, p.id"
+        " LIMIT ? OFFSET ?"
+    )
+    return _read(connection, connection.exec_driver_sql(query, (count, skipped)).scalars())
+
+
+def whole_track(connection: Connection, particle_id: int) -> list[ShownCrop]:
+    """Every crop of this sighting's track, in order."""
+    query = (
+        "SELECT q.id FROM particles p CROSS JOIN particles q ON q.time_us"
+        f" BETWEEN p.time_us - {LONGEST_TRACK_US} AND p.time_us + {LONGEST_TRACK_US}"
+        " AND q.track = p.track AND q.run_id = p.run_id WHERE p.id = ? ORDER BY q.step"
+    )
+    return _read(connection, connection.exec_driver_sql(query, (particle_id,)).scalars())
 
 
 def newest(connection: Connection, count: int) -> list[ShownCrop]:
@@ -101,10 +122,10 @@ def spread_over(connection: Connection, span: Span, count: int) -> list[ShownCro
     nearest = (
         "SELECT id, run_id, track FROM (SELECT particle_id FROM crops"
         f" WHERE particle_id >= ? AND particle_id < ? ORDER BY particle_id LIMIT {_CROPS_A_MARK})"
-        " CROSS JOIN particles ON id = particle_id"
-        " WHERE NOT flags AND time_us >= ? AND time_us < ?"
+        " CROSS JOIN particles p ON id = particle_id"
+        f" WHERE NOT flags AND time_us >= ? AND time_us < ? AND {_COUNTS}"
     )
-    chosen: dict[tuple[int, int], int] = {}
+    chosen: dict[Track, int] = {}
     marks = np.linspace(min(first, last), max(first, last) + 1, count + 1).astype(int).tolist()
     for ids in itertools.pairwise(marks):
         for particle_id, run_id, track in connection.exec_driver_sql(nearest, (*ids, *span)).all():
@@ -148,16 +169,20 @@ def _ids(connection: Connection, query: str, *values: object) -> Integers:
 
 
 def _offer(
-    connection: Connection, candidates: Iterable[Integers], count: int, condition: str = "true"
+    connection: Connection,
+    candidates: Iterable[Integers],
+    count: int,
+    lent: Collection[Track],
+    condition: str = "true",
 ) -> list[ShownCrop]:
     """The first candidates that are fit for a queue."""
     reviewed = "SELECT run_id, track FROM reviews CROSS JOIN particles ON id = particle_id"
-    taken = set(map(tuple, connection.exec_driver_sql(reviewed)))
+    taken = {*lent, *map(tuple, connection.exec_driver_sql(reviewed))}
     query = (
         "SELECT p.id, p.run_id, p.track FROM json_each(?) wanted"
         " CROSS JOIN crops c ON c.particle_id = wanted.value"
         " CROSS JOIN particles p ON p.id = c.particle_id"
-        f" WHERE NOT p.flags AND {condition} ORDER BY wanted.key"
+        f" WHERE NOT p.flags AND {_COUNTS} AND {condition} ORDER BY wanted.key"
     )
     chosen: list[int] = []
     for ids in candidates:

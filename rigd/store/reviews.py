@@ -1,8 +1,8 @@
-"""People's labels: giving one, taking it back, and how many there are."""
+"""People's labels: giving one, changing it, taking it back, and how many there are."""
 
 from collections import Counter
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from sqlalchemy import Connection, delete, func, insert, select
 
@@ -16,46 +16,54 @@ from rigd.times import Span, now_us
 Queue = Literal["uncertain", "random"]
 
 
-class Review(NamedTuple):
-    label: str
-    queue: Queue
-    time_us: int
-
-
-class Change(NamedTuple):
-    """All that it takes to undo a label."""
-
-    particle_id: int
-    before: Review | None
-    after: Review
-
-
 class NoSuchParticleError(RigdError):
     pass
 
 
 class ChangedSinceError(RigdError):
-    pass
+    def __init__(self, label: str | None) -> None:
+        super().__init__(f"its label is {label or 'gone'} by now")
+        self.label = label
 
 
-def give_label(database: Database, particle_id: int, label: str, queue: Queue) -> Change:
-    """A second thought keeps the first one's queue, as it does not alter how the crop was drawn."""
+def give_label(
+    database: Database,
+    particle_id: int,
+    label: str | None,
+    queue: Queue,
+    was: str | None = None,
+    seen_us: int | None = None,
+) -> None:
+    """Change a track's label from `was` to `label`, where None is no label.
+
+    So it is safe to repeat, and never overwrites what its giver has not seen. `seen_us` tells the
+    sighting from one of the same number in another database. A second thought keeps the first
+    one's queue, as it does not alter how the crop was drawn.
+    """
+    seen, said = particles.c, reviews.c
+    sighting = select(seen.run_id, seen.track, seen.time_us).filter_by(id=particle_id)
     with database.write() as connection:
-        before = _review_of(connection, particle_id)
-        # A track's newest review counts, even on a clock that has been set back.
-        newest_us = connection.scalar(select(func.max(reviews.c.time_us))) or 0
-        after = Review(label, before.queue if before else queue, max(now_us(), newest_us + 1))
-        seen_us = _put(connection, particle_id, after)
-    _tally_again(database, seen_us)
-    return Change(particle_id, before, after)
-
-
-def undo(database: Database, change: Change) -> None:
-    with database.write() as connection:
-        if _review_of(connection, change.particle_id) != change.after:
-            raise ChangedSinceError("that label has been changed elsewhere since: reload the page")
-        seen_us = _put(connection, change.particle_id, change.before)
-    _tally_again(database, seen_us)
+        found = connection.execute(sighting).first()
+        if not found or seen_us not in (None, found.time_us):
+            raise NoSuchParticleError(f"there is no particle {particle_id} of that time")
+        near = Span(found.time_us - LONGEST_TRACK_US, found.time_us + LONGEST_TRACK_US)
+        track = select(seen.id).filter_by(run_id=found.run_id, track=found.track)
+        is_of_track = said.particle_id.in_(track.where(seen.time_us.between(*near)))
+        newest = select(said.label, said.queue).where(is_of_track).order_by(said.time_us.desc())
+        current, first_queue = connection.execute(newest).first() or (None, queue)
+        if current == label:
+            return
+        if current != was:
+            raise ChangedSinceError(current)
+        # Labels stay in order, even on a clock that has been set back.
+        time_us = max(now_us(), (connection.scalar(select(func.max(said.time_us))) or 0) + 1)
+        connection.execute(delete(reviews).where(is_of_track))
+        if label:
+            review = {"particle_id": particle_id, "label": label, "queue": first_queue}
+            connection.execute(insert(reviews).values(**review, time_us=time_us))
+        invalidate(connection, found.time_us, found.time_us)
+    with suppress(StoreError):  # the label is safe, and readers tally what is out of date
+        catch_up(database, near)
 
 
 def count_labels(connection: Connection) -> Counter[tuple[str, str]]:
@@ -65,28 +73,3 @@ def count_labels(connection: Connection) -> Counter[tuple[str, str]]:
         " CROSS JOIN particles p ON p.id = particle_id GROUP BY run_id, track"
     )
     return Counter((queue, label) for queue, label, _ in rows)
-
-
-def _review_of(connection: Connection, particle_id: int) -> Review | None:
-    found = connection.execute(
-        select(*(reviews.c[name] for name in Review._fields)).filter_by(particle_id=particle_id)
-    ).first()
-    return Review(*found) if found else None
-
-
-def _put(connection: Connection, particle_id: int, review: Review | None) -> int:
-    """Set or remove a sighting's review, and return the time of the sighting."""
-    seen_us: int | None = connection.scalar(select(particles.c.time_us).filter_by(id=particle_id))
-    if seen_us is None:
-        raise NoSuchParticleError(f"there is no particle {particle_id}")
-    connection.execute(delete(reviews).filter_by(particle_id=particle_id))
-    if review:
-        connection.execute(insert(reviews).values(particle_id=particle_id, **review._asdict()))
-    invalidate(connection, seen_us, seen_us)
-    return seen_us
-
-
-def _tally_again(database: Database, seen_us: int) -> None:
-    """Keeps reading quick."""
-    with suppress(StoreError):  # the label is safe, and readers tally what is out of date
-        catch_up(database, Span(seen_us - LONGEST_TRACK_US, seen_us + LONGEST_TRACK_US))

@@ -4,13 +4,14 @@ It holds nothing that the rows do not. Readers tally on the fly whatever is out 
 counts are always current.
 """
 
+import json
 import logging
 import time
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, delete, exists, insert, select, text, union, update
+from sqlalchemy import Connection, delete, exists, func, insert, select, text, union, update
 
 from rigd.records import LONGEST_TRACK_US
 from rigd.store.coverage import read_coverage
@@ -136,14 +137,15 @@ def _current(
     """The `stored` tallies that are not stale, and new ones of the minutes `afresh`."""
     query = select(*tallies.c[_Row._fields]).where(stored)
     left_out = afresh.union(stale)
-    rows = [_Row(*row) for row in connection.execute(query).all() if row[0] not in left_out]
+    with connection.execute(query) as result:  # the driver's own rows are several times quicker
+        rows = [row for row in result.cursor.fetchall() if row[0] not in left_out]
     for block in _blocks_of(connection, _with_snow(connection, sorted(afresh))):
         rows += (row for row in _tally(connection, block, span) if row.time_us in afresh)
-    rows.sort()
+    _, totals, by_size = zip(*sorted(rows), strict=True) if rows else ((), (), ())
     return Tallies(
-        np.frombuffer(b"".join(row.totals for row in rows), TALLY),
-        np.frombuffer(b"".join(row.by_size for row in rows), CELL),
-        np.repeat(np.arange(len(rows)), [len(row.by_size) // CELL.itemsize for row in rows]),
+        np.frombuffer(b"".join(totals), TALLY),
+        np.frombuffer(b"".join(by_size), CELL),
+        np.repeat(np.arange(len(rows)), np.fromiter(map(len, by_size), int) // CELL.itemsize),
     )
 
 
@@ -187,9 +189,10 @@ def _with_snow(connection: Connection, times_us: list[int]) -> list[int]:
         return []
     time_us = minutes.c.time_us
     sighted = exists().where(particles.c.time_us.between(time_us, time_us + MINUTE_US - 1))
-    query = select(time_us).where(time_us.between(times_us[0], times_us[-1]))
+    wanted = func.json_each(json.dumps(times_us)).table_valued("value")
+    query = select(time_us).where(time_us.in_(select(wanted.c.value)))
     found = connection.scalars(query.where(sighted | exists().where(tallies.c.time_us == time_us)))
-    return sorted(set(found) & set(times_us))
+    return sorted(set(found))
 
 
 def _blocks_of(connection: Connection, times_us: list[int]) -> Iterator[Span]:

@@ -8,24 +8,24 @@ from pathlib import Path
 from flask import Flask, Response, make_response, render_template, request
 from jinja2 import StrictUndefined
 from pydantic import ValidationError
-from werkzeug.exceptions import BadRequest, Conflict, HTTPException, NotFound, ServiceUnavailable
+from werkzeug.exceptions import BadRequest, HTTPException, NotFound, ServiceUnavailable
 
+from rigd.classes import CLASSES, COUNTED_AS, LABELS, UNCLASSIFIED, UNUSABLE
 from rigd.errors import RigdError
+from rigd.learning.history import earlier_models
 from rigd.plots.report import write_report
-from rigd.products.events import read_events
 from rigd.settings import Settings
 from rigd.store.coverage import recorded_span
 from rigd.store.database import StoreError
-from rigd.store.reviews import ChangedSinceError, NoSuchParticleError
+from rigd.store.reviews import NoSuchParticleError
 from rigd.times import MINUTE_US, SECOND_US, Span, now_us, to_datetime
-from rigd.web import events, metrics, now, review, tiles
+from rigd.web import downloads, events, marks, metrics, models, now, review, tiles
 from rigd.web.guard import MOST_BODY_BYTES, Guard, add_headers
 from rigd.web.site import Site, site
 
 _REFUSALS: dict[type[Exception], type[HTTPException]] = {
     StoreError: ServiceUnavailable,
     NoSuchParticleError: NotFound,
-    ChangedSinceError: Conflict,
 }
 
 
@@ -36,34 +36,48 @@ def create_app(settings: Settings, guard: Guard, config: Path | None = None) -> 
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(
         number=_number,
+        amount=_amount,
         percent=_percent,
         sentence=_sentence,
         clock=_clock,
         duration=_duration,
         ago=_ago,
     )
-    app.jinja_env.globals.update(tile=tiles.tile, named=tiles.named)
+    app.jinja_env.globals.update(
+        tile=tiles.tile, named=tiles.named, LABELS=LABELS, COUNTED_AS=COUNTED_AS
+    )
+    app.jinja_env.globals.update(meanings=marks.MEANINGS, going=marks.GOING)
+    app.add_url_rule("/classes.css", view_func=_class_colours)
     app.jinja_env.tests["finite"] = math.isfinite
     app.before_request(guard.check)
     app.after_request(add_headers)
     for kind in (HTTPException, RigdError, ValidationError):
         app.register_error_handler(kind, _refuse)
-    for module in (now, events, review, metrics):
+    for module in (now, events, downloads, review, models, metrics):
         app.register_blueprint(module.views)
     return app
 
 
 def warm_up(app: Flask) -> None:
-    """Compile the templates, list the events and draw a report, to spare the first visitor."""
+    """Compile the templates, list models and events and draw a report, for the first visitor."""
     for name in app.jinja_env.list_templates():
         app.jinja_env.get_template(name)
     with app.app_context(), suppress(RigdError), site().turn() as database:
-        read_events(database, site().settings)
+        earlier_models(site().settings.model_path)
+        site().season.read(database)
         with database.read() as connection:
             recorded = recorded_span(connection)
         if recorded:
             end = Span(recorded.until_us - 10 * MINUTE_US, recorded.until_us)
             write_report(database, site().settings, io.BytesIO(), end)
+
+
+def _class_colours() -> Response:
+    """The table's colours are meant for white paper, so they are lightened."""
+    colours = {row.label: f"color-mix(in oklab, {row.colour} 72%, white)" for row in CLASSES}
+    colours |= dict.fromkeys((UNCLASSIFIED, UNUSABLE), "var(--quiet)")
+    rules = (f'[data-label="{name}"] {{ --colour: {its}; }}\n' for name, its in colours.items())
+    return Response("".join(rules), mimetype="text/css")
 
 
 def _refuse(error: Exception) -> Response:
@@ -84,6 +98,16 @@ def _refuse(error: Exception) -> Response:
 
 def _number(value: float | None) -> str:
     return "–" if value is None else f"{value:,.0f}"
+
+
+def _amount(value: float) -> str:
+    """
+    >>> [_amount(mm) for mm in (0, 0.0004, 0.0314, 3.14, 314.1)]
+    ['0', '<0.01', '0.03', '3.1', '314']
+    """
+    if value < 0.005:
+        return "<0.01" if value else "0"
+    return f"{value:,.{2 if value < 1 else 1 if value < 100 else 0}f}"
 
 
 def _percent(share: float | None) -> str:

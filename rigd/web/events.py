@@ -1,129 +1,175 @@
-"""Events: the list, and each one's report, crops and downloads."""
+"""Events: the season at a glance, each event, and the stretches that are excluded."""
 
-import io
-import tempfile
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, get_args
+import math
+from contextlib import suppress
+from datetime import date
+from typing import Annotated, Any, NamedTuple
 
-from flask import Blueprint, Response, abort, render_template, request, send_file
-from werkzeug.exceptions import NotFound
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from pydantic import BaseModel, ConfigDict, Field
+from werkzeug import Response
 
-from rigd.plots.report import write_report
-from rigd.products.events import DEFAULT_RULE, Events, read_events
-from rigd.products.export import TableName, csv_text, table_parts
-from rigd.products.netcdf import write_netcdf
-from rigd.store.coverage import recorded_span
+from rigd.classes import GRAUPEL
+from rigd.products.events import DEFAULT_RULE, marks
+from rigd.products.overview import leaders, totals
+from rigd.products.season import Overview
+from rigd.store import excluding
+from rigd.store.exclusions import Exclusion
 from rigd.store.queues import spread_over
-from rigd.times import ALL_TIME, MINUTE_US, Span, span_between, to_datetime
-from rigd.web.site import Site, site
+from rigd.times import ALL_TIME, MINUTE_US, Span, span_between
+from rigd.weather.series import PARTICLE_COLUMNS
+from rigd.web.bodies import Body
+from rigd.web.charts import DAY_US, chart
+from rigd.web.marks import GOING, MEANINGS
+from rigd.web.site import site
 
 views = Blueprint("events", __name__)
 
-EVENTS_A_PAGE = 200
-CROPS_AN_EVENT = 36
-TABLES = get_args(TableName)
+EVENTS_A_PAGE = 50
+CROPS_AN_EVENT = 24
+MOST_MINUTES = 7 * 1440  # that an event's chart shows one by one
+_COLUMNS = {"count_columns": PARTICLE_COLUMNS, "shared": GRAUPEL}
+
+
+class _Event(NamedTuple):
+    row: dict[str, Any]
+    span: Span
+    marks: list[str]
+
+
+class _Wanted(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    since: str = ""
+    until: str = ""
+    last_day: str = ""  # people count the last day in, as `until` does not
+    page: Annotated[int, Field(ge=1, le=10**9)] = 1
+
+    @property
+    def span(self) -> Span:
+        until = self.until or None
+        if self.last_day:
+            with suppress(ValueError):
+                until = f"{date.fromisoformat(self.last_day)}T23:59:59.999999"
+            until = until or self.last_day
+        return span_between(self.since or None, until)
+
+
+class _Exclusion(Body):
+    since: str
+    until: str
+    reason: str
+
+
+class _Restored(Body):
+    id: int
 
 
 @views.get("/events")
 def listing() -> str:
-    """Newest first, from the event that `from` names."""
-    found = _events()
-    newest = _number(request.args["from"], found) if "from" in request.args else len(found.spans)
-    older = max(newest - EVENTS_A_PAGE, 0)
-    shown = list(zip(found.rows, found.spans, strict=True))[older:newest]
+    """The totals are those of the time asked for. An event that reaches into it is listed whole."""
+    wanted = _Wanted.model_validate(request.args.to_dict())
+    asked, season = wanted.span, _season()
+    found = [event for event in _events(season) if _overlap(event.span, asked)][::-1]
+    shown = found[(wanted.page - 1) * EVENTS_A_PAGE :][:EVENTS_A_PAGE]
+    exclusions, minutes = _excluded(season, asked), season.during(asked)
+    span = _recorded(season, asked)
     return render_template(
         "events.html",
-        shown=shown[::-1],
-        older=older,
-        notes=found.notes(),
+        wanted=wanted,
+        is_filtered=asked != ALL_TIME,
+        span=span,
+        chart=span and chart(minutes, span, exclusions),
+        totals=totals(minutes),
+        found=found,
+        shown=shown,
+        pages=math.ceil(len(found) / EVENTS_A_PAGE),
+        marked=[name for name in MEANINGS if any(name in event.marks for event in shown)],
+        notes=season.events.notes()[0 if season.events.spans else 1 :],
+        exclusions=exclusions,
+        labels=site().count_labels(),
+        **_COLUMNS,
     )
 
 
 @views.get("/event")
-def event() -> str:
-    """Found by its time: its number may change, and would take the whole season to work out."""
-    asked = _span()
-    row, span = _event_during(asked, _around(asked))
-    if span.within(asked) != span:  # it has gone on since, perhaps for longer than was read
-        row, span = _event_during(asked, ALL_TIME)
+def event() -> str | Response:
+    """Found by its time, as its number may change, and it may have gone on since."""
+    wanted = _Wanted.model_validate(request.args.to_dict())
+    season = _season()
+    events = _events(season)
+    place = next((n for n, one in enumerate(events) if _overlap(one.span, wanted.span)), None)
+    if place is None:
+        if _excluded(season, wanted.span):
+            return redirect(url_for(".listing", since=wanted.since, until=wanted.until))
+        abort(404, "there is no event in that time")
+    span = events[place].span
+    around = Span(span.since_us - MINUTE_US, span.until_us + MINUTE_US)
+    exclusions, minutes = _excluded(season, around), season.during(span)
     with site().turn() as database, database.read() as connection:
         crops = spread_over(connection, span, CROPS_AN_EVENT)
-    return render_template("event.html", row=row, span=span, crops=crops)
+    return render_template(
+        "event.html",
+        event=events[place],
+        earlier=events[place - 1] if place else None,
+        later=next(iter(events[place + 1 :]), None),
+        chart=chart(minutes, span, exclusions, MOST_MINUTES),
+        leaders=leaders(minutes),
+        has_days=span.since_us // DAY_US != span.until_us // DAY_US,
+        exclusions=exclusions,
+        crops=crops,
+        labels=site().count_labels(),
+        **_COLUMNS,
+    )
 
 
-@views.get("/report.png")
-def report() -> Response:
-    span, picture = _span(), io.BytesIO()
+@views.post("/events/exclude")
+def exclude() -> dict[str, Any]:
+    asked = _Exclusion.of_request()
+    span = span_between(asked.since, asked.until)
     with site().turn() as database:
-        with database.read() as connection:
-            recorded = recorded_span(connection, span) or abort(404, "no frames in that time")
-        write_report(database, site().settings, picture, recorded)
-    return Response(picture.getvalue(), mimetype="image/png")
+        return {"id": excluding.exclude(database, span, asked.reason).id}
 
 
-@views.get(f"/export/<any{TABLES}:table>.csv")
-def csv(table: TableName) -> Response:
-    span = _span()
+@views.post("/events/restore")
+def restore() -> dict[str, Any]:
+    asked = _Restored.of_request()
     with site().turn() as database:
-        parts = csv_text(table_parts(table, database, site().settings, span))
-    response = Response(_in_turns(site(), parts), mimetype="text/csv")
-    response.headers.set("Content-Disposition", "attachment", filename=_name(table, span, "csv"))
-    return response
+        return {"id": excluding.restore(database, asked.id).id}
 
 
-@views.get("/export/series.nc")
-def netcdf() -> Response:
-    """By way of a file, as the library cannot write to a stream. It is gone once it is sent."""
-    span = _span()
-    with tempfile.TemporaryDirectory(prefix="rigd-") as folder, site().turn() as database:
-        path = Path(folder, _name("series", span, "nc"))
-        write_netcdf(database, site().settings, span, path)
-        return send_file(path, "application/x-netcdf", as_attachment=True, conditional=False)
-
-
-def _events(span: Span = ALL_TIME) -> Events:
+def _season() -> Overview:
     with site().turn() as database:
-        return read_events(database, site().settings, span)
+        return site().season.read(database)
 
 
-def _around(span: Span) -> Span:
-    """Wide enough to hold any snow that would belong to the same event."""
-    reach_us = round(DEFAULT_RULE.gap_minutes + DEFAULT_RULE.outage_limit_minutes + 2) * MINUTE_US
-    return Span(span.since_us - reach_us, span.until_us + reach_us).whole_minutes()
+def _events(season: Overview) -> list[_Event]:
+    rows, spans = season.events.rows, season.events.spans
+    events = [_Event(row, span, marks(row)) for row, span in zip(rows, spans, strict=True)]
+    if events and _is_going(events[-1].span):
+        events[-1].marks[:] = [GOING, *marks(events[-1].row | {"open_end": False})]
+    return events
 
 
-def _event_during(asked: Span, searched: Span) -> tuple[dict[str, Any], Span]:
-    found = _events(searched)
-    for row, span in zip(found.rows, found.spans, strict=True):
-        if span.since_us < asked.until_us and asked.since_us < span.until_us:
-            return row, span
-    raise NotFound("there is no event in that time")
+def _is_going(span: Span) -> bool:
+    health = site().health()
+    if health.state != "capturing" or health.last_frame_us is None:
+        return False
+    gap_us = DEFAULT_RULE.gap_minutes * MINUTE_US
+    return span.since_us <= health.last_frame_us < span.until_us + gap_us
 
 
-def _number(text: str, found: Events) -> int:
-    if text not in map(str, range(1, len(found.spans) + 1)):
-        abort(404, f"there is no event {text}: the list has {len(found.spans)}")
-    return int(text)
+def _recorded(season: Overview, asked: Span) -> Span | None:
+    """As much of the span as lies between the first minute that was observed and the last."""
+    if not len(times_us := season.minutes["time_us"]):
+        return None
+    recorded = Span(int(times_us[0]), int(times_us[-1]) + MINUTE_US)
+    return asked.within(recorded).whole_minutes() if _overlap(asked, recorded) else None
 
 
-def _span() -> Span:
-    if unknown := request.args.keys() - {"since", "until"}:
-        abort(400, f"unknown parameter {min(unknown)!r}: give since and until")
-    return span_between(request.args.get("since"), request.args.get("until"))
+def _excluded(season: Overview, span: Span) -> list[Exclusion]:
+    return [one for one in season.exclusions if _overlap(Span(one.since_us, one.until_us), span)]
 
 
-def _name(table: str, span: Span, suffix: str) -> str:
-    since_us = span.since_us
-    is_dated = 0 <= since_us < 2**57  # neither an open end, nor beyond the calendar
-    return f"rigd-{table}{f'-{to_datetime(since_us):%Y%m%dT%H%M%SZ}' if is_dated else ''}.{suffix}"
-
-
-def _in_turns(site: Site, parts: Iterator[str]) -> Iterator[str]:
-    """Each part takes a turn of its own, so a long or slow download holds nobody up."""
-    while True:
-        with site.turn():
-            part = next(parts, None)
-        if part is None:
-            return
-        yield part
+def _overlap(one: Span, other: Span) -> bool:
+    return one.since_us < other.until_us and other.since_us < one.until_us

@@ -3,7 +3,6 @@
 Each is a part that the page fetches again at its own pace.
 """
 
-import statistics
 from collections.abc import Callable
 
 import cv2
@@ -11,13 +10,14 @@ import numpy as np
 from flask import Blueprint, abort, render_template
 from markupsafe import Markup
 
-from rigd.classes import COUNTED_AS
 from rigd.daemon.health.status import read_preview
-from rigd.products.timeline import read_timeline
+from rigd.products.overview import read_minutes, totals
 from rigd.store import queues
 from rigd.store.database import StoreError
+from rigd.store.exclusions import read_exclusions
+from rigd.store.latest import latest_sharpness
 from rigd.times import MINUTE_US, SECOND_US, Span, now_us
-from rigd.weather.shares import graupel_share
+from rigd.web.charts import chart
 from rigd.web.site import site
 from rigd.web.tiles import data_uri
 
@@ -25,6 +25,9 @@ views = Blueprint("now", __name__)
 
 STALE_AFTER_US = 5 * SECOND_US
 NEWEST_CROPS = 12
+RATE_OVER_US = 5 * MINUTE_US
+# Sharpness is that of the last few seconds, or of as many more as it takes to be steady.
+FOCUS_OVER_US, FOCUS_AT_MOST_US, STEADY_FROM, MOST_SIGHTINGS = 5 * SECOND_US, MINUTE_US, 200, 10_000
 JPEG_QUALITY = 90  # keeps edges as sharp as they are, in a third of a PNG's bytes
 
 
@@ -44,7 +47,11 @@ def part(name: str) -> str:
 
 
 def _verdict() -> str:
-    return render_template("now/verdict.html", health=site().health())
+    """A database that no camera has ever written to is no cause for alarm."""
+    health = site().health()
+    is_sound = health.disk_free_mb is not None or not site().settings.store.path.exists()
+    is_idle = health.state == "stopped" and health.last_frame_us is None and is_sound
+    return render_template("now/verdict.html", health=health, is_idle=is_idle)
 
 
 def _health() -> str:
@@ -57,29 +64,38 @@ def _picture() -> str:
         return render_template("now/picture.html", preview=None)
     pixels = np.frombuffer(preview.pixels, np.uint8).reshape(preview.height, preview.width)
     _, jpeg = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))
-    particles = preview.particles
     return render_template(
         "now/picture.html",
         preview=preview,
         uri=data_uri("jpeg", jpeg.tobytes()),
         is_stale=now_us() - preview.time_us > STALE_AFTER_US,
-        sharpness=statistics.median(row["sharpness"] for row in particles) if particles else None,
+    )
+
+
+def _focus() -> str:
+    last_frame_us = site().health().last_frame_us or now_us()
+    with site().turn() as database, database.read() as connection:
+        seen = latest_sharpness(connection, MOST_SIGHTINGS)
+    seen = seen[seen["time_us"] > last_frame_us - FOCUS_AT_MOST_US]
+    count = max(int((seen["time_us"] > last_frame_us - FOCUS_OVER_US).sum()), STEADY_FROM)
+    values = seen["sharpness"][:count]
+    return render_template(
+        "now/focus.html", sharpness=np.median(values) if len(values) else None, count=len(values)
     )
 
 
 def _hour() -> str:
     until_us = (now_us() // MINUTE_US + 1) * MINUTE_US
+    hour = Span(until_us - 60 * MINUTE_US, until_us)
     with site().turn() as database:
-        timeline = read_timeline(
-            database, site().settings, Span(until_us - 60 * MINUTE_US, until_us)
-        )
-    totals = timeline.particles.sum(axis=0)
+        minutes = read_minutes(database, site().settings, hour)
+        with database.read() as connection:
+            excluded = read_exclusions(connection, hour)
     return render_template(
         "now/hour.html",
-        timeline=timeline,
-        tops=timeline.particles.cumsum(axis=1),
-        totals=dict(zip(COUNTED_AS, totals, strict=True)),
-        share=graupel_share(totals),
+        chart=chart(minutes, hour, excluded, most_ticks=4),
+        hour=totals(minutes),
+        lately=totals(minutes[minutes["time_us"] >= until_us - RATE_OVER_US]),
     )
 
 
@@ -92,6 +108,7 @@ def _crops() -> str:
 _PARTS: dict[str, Callable[[], str]] = {
     "verdict": _verdict,
     "picture": _picture,
+    "focus": _focus,
     "health": _health,
     "hour": _hour,
     "crops": _crops,

@@ -1,136 +1,151 @@
-"""Review: label crops, undo, and train."""
+"""Review: crops to label, what else is known of each, and the labels."""
 
-from collections import Counter
-from typing import Annotated, Any, Literal, Self
+import math
+import secrets
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from flask import Blueprint, abort, render_template, request
 from markupsafe import Markup
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field
 
-from rigd.classes import LABELS, UNUSABLE
-from rigd.learning.examples import FEWEST_PER_CLASS
+from rigd.classes import CLASSES, UNUSABLE
+from rigd.products.particles import stretches
 from rigd.store import queues, reviews
-from rigd.store.reviews import Change, Queue, Review
+from rigd.store.database import Database
+from rigd.store.queues import ShownCrop
+from rigd.store.reviews import ChangedSinceError, Queue
+from rigd.times import Span
+from rigd.web import models
+from rigd.web.bodies import Body
 from rigd.web.site import site
 
 views = Blueprint("review", __name__)
 
-CROPS_A_BATCH, MOST_CROPS = 24, 200
-GOOD_PER_CLASS = 50
+CROPS_A_BATCH, MOST_CROPS, LABELS_A_PAGE, MOST_SIGHTINGS = 24, 200, 96, 8
 
-ParticleId = Annotated[int, Field(ge=0, lt=2**63)]
+# Each label's keys. People know 1, 2 and 3 by heart, so further classes go on from 4.
+KEYS = {row.label: [row.key] for row in CLASSES} | {UNUSABLE: ["u"]}
+for digit, name in enumerate([*list(KEYS)[:2], UNUSABLE, *list(KEYS)[2:-1]], start=1):
+    KEYS[name].append(str(digit))
 
 
 def _known(label: str) -> str:
-    if label not in (known := (*LABELS, UNUSABLE)):
-        raise ValueError(f"choose from {', '.join(known)}")
+    if label not in KEYS:
+        raise ValueError(f"choose from {', '.join(KEYS)}")
     return label
+
+
+Whole = Annotated[int, Field(gt=-(2**62), lt=2**62)]
+WindowName = Annotated[str, Field(max_length=32)]
 
 
 class _Wanted(BaseModel):
     queue: Literal[Queue, "labelled"] = "uncertain"
-    count: Annotated[int, Field(ge=1, le=MOST_CROPS)] = CROPS_A_BATCH
+    count: Annotated[int, Field(ge=0, le=MOST_CROPS)] = CROPS_A_BATCH
+    page: Annotated[int, Field(ge=1, le=10**9)] = 1
+    window: WindowName = Field(default_factory=lambda: secrets.token_hex(8))
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    @classmethod
-    def of_request(cls) -> Self:
-        """Only JSON, which no form on another site can send."""
-        if not request.is_json:
-            abort(415, "send JSON, with Content-Type: application/json")
-        return cls.model_validate_json(request.get_data())
+class _FromWindow(Body):
+    window: WindowName
 
 
-class _Label(_Body):
-    particle_id: ParticleId
-    label: Annotated[str, AfterValidator(_known)]
+class _Change(_FromWindow):
+    number: Whole  # counts up in each window
+    particle_id: Whole
+    seen_us: Whole
+    was: str | None
+    label: Annotated[str, AfterValidator(_known)] | None
     queue: Queue
-
-
-class _Undo(_Body):
-    particle_id: ParticleId
-    before: Review | None
-    after: Review
-
-    @model_validator(mode="after")
-    def _goes_back(self) -> Self:
-        if self.before and not (
-            _known(self.before.label) and 0 <= self.before.time_us < self.after.time_us
-        ):
-            raise ValueError("the label to go back to must be the older one")
-        return self
 
 
 @views.get("/review")
 def page() -> str:
+    wanted, counts = _Wanted.model_validate(request.args.to_dict()), site().count_labels()
     return render_template(
         "review.html",
-        queue=_Wanted.model_validate(request.args.to_dict()).queue,
-        batch=CROPS_A_BATCH,
-        most=MOST_CROPS,
-        crops=Markup(crops()),
+        wanted=wanted,
+        keys=KEYS,
+        pages=math.ceil(counts.total() / LABELS_A_PAGE),
+        crops=Markup(_crops(wanted)),
         progress=Markup(progress()),
+        training=Markup(models.training()),
     )
 
 
 @views.get("/review/crops")
 def crops() -> str:
-    wanted = _Wanted.model_validate(request.args.to_dict())
-    with site().turn() as database, database.read() as connection:
-        if wanted.queue == "random":
-            found = queues.drawn_at_random(connection, wanted.count, np.random.default_rng())
-        elif wanted.queue == "uncertain":
-            found = queues.least_certain(connection, wanted.count)
-        else:
-            found = queues.last_labelled(connection, MOST_CROPS)
-    return render_template("review/crops.html", crops=found, queue=wanted.queue)
+    """They are lent to the window that asks, so no two people label the same."""
+    return _crops(_Wanted.model_validate(request.args.to_dict()))
+
+
+@views.post("/review/leave")
+def leave() -> dict[str, Any]:
+    site().windows.give_back(_FromWindow.of_request().window)
+    return {}
+
+
+@views.get("/review/particle/<int(max=4611686018427387904):particle_id>")
+def particle(particle_id: int) -> str:
+    """Not for the random queue, whose labels must owe nothing to what the estimate goes by."""
+    with site().turn() as database:
+        with database.read() as connection:
+            track = queues.whole_track(connection, particle_id) or abort(404, "it has no crop")
+        speed_m_s = _speed_m_s(database, track[0])
+    others = [crop for crop in track if crop.particle_id != particle_id]
+    return render_template(
+        "review/particle.html",
+        others=others[:: math.ceil(len(others) / MOST_SIGHTINGS) or 1],
+        speed_m_s=speed_m_s,
+        seen_us=track[0].time_us,
+    )
 
 
 @views.get("/review/progress")
 def progress() -> str:
-    """How many labels there are, what to do next, and how the last training went."""
-    with site().turn() as database, database.read() as connection:
-        counts = reviews.count_labels(connection)
-    totals: Counter[str] = Counter()
-    for (_, label), count in counts.items():
-        totals[label] += count
-
-    def short_of(goal: int, have: dict[str, int]) -> dict[str, int]:
-        return {label: goal - have[label] for label in LABELS if have[label] < goal}
-
-    drawn = {label: counts["random", label] for label in LABELS}
+    counts = site().count_labels()
     return render_template(
         "review/progress.html",
-        totals=totals,
-        drawn=drawn,
-        to_train=short_of(FEWEST_PER_CLASS, totals),
-        to_train_well=short_of(GOOD_PER_CLASS, totals),
-        trainer=site().trainer,
-        db=site().settings.store.path,
+        totals={name: counts["uncertain", name] + counts["random", name] for name in KEYS},
+        counts=counts,
     )
 
 
 @views.post("/review/label")
 def label() -> dict[str, Any]:
-    """Answers with the body that undoes it."""
-    asked = _Label.of_request()
+    """Answers with the label that the track now has, which is another's if that came first."""
+    asked = _Change.of_request()
     with site().turn() as database:
-        return reviews.give_label(database, asked.particle_id, asked.label, asked.queue)._asdict()
+        window = site().windows[asked.window]
+        if asked.number > window.last_change:
+            try:
+                reviews.give_label(database, **asked.model_dump(exclude={"window", "number"}))
+            except ChangedSinceError as error:
+                return {"label": error.label}
+            window.last_change = asked.number
+    return {"label": asked.label}
 
 
-@views.post("/review/undo")
-def undo() -> dict[str, Any]:
-    asked = _Undo.of_request()
-    with site().turn() as database:
-        reviews.undo(database, Change(asked.particle_id, asked.before, asked.after))
-    return {}
+def _crops(wanted: _Wanted) -> str:
+    windows, found = site().windows, []
+    with site().turn() as database, database.read() as connection:
+        if wanted.queue == "labelled":
+            skipped = (wanted.page - 1) * LABELS_A_PAGE
+            found = queues.last_labelled(connection, LABELS_A_PAGE, skipped)
+        elif wanted.count and wanted.queue == "random":
+            random = np.random.default_rng()
+            found = queues.drawn_at_random(connection, wanted.count, random, windows.lent())
+        elif wanted.count:
+            found = queues.least_certain(connection, wanted.count, windows.lent())
+        windows.lend(wanted.window, [(c.run_id, c.track) for c in found if not c.reviewed_as])
+    return render_template("review/crops.html", crops=found, queue=wanted.queue)
 
 
-@views.post("/review/train")
-def train() -> tuple[dict[str, Any], int]:
-    _Body.of_request()
-    site().trainer.start()
-    return {}, 202
+def _speed_m_s(database: Database, crop: ShownCrop) -> float:
+    """Its track's, as in the table of particles; NaN if it has none."""
+    for stretch in stretches(database, Span(crop.time_us, crop.time_us + 1), ()):
+        tracks = stretch.fallen.tracks
+        for track in tracks.of[tracks.seen["id"] == crop.particle_id]:
+            return float(stretch.fallen.speed_m_s[track])
+    return math.nan

@@ -1,6 +1,7 @@
 """What the views share: the settings, the database, and the turn to use it."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,18 +11,23 @@ from werkzeug.exceptions import ServiceUnavailable
 
 from rigd.daemon.health.status import Health, read_health
 from rigd.errors import RigdError
+from rigd.products.season import Season
 from rigd.settings import Settings
+from rigd.store import reviews
 from rigd.store.database import Database, StoreError
-from rigd.web.training import Trainer
+from rigd.web.jobs import Jobs
+from rigd.web.windows import Windows
 
-LOCK_WAIT_S = 5
+LOCK_WAIT_S = 2  # all other requests wait too, and a label that fails is sent again
 TURN_WAIT_S = 30
 
 
 class Site:
     def __init__(self, settings: Settings, config: Path | None) -> None:
         self.settings = settings
-        self.trainer = Trainer(settings, config)
+        self.jobs = Jobs(config)
+        self.windows = Windows()
+        self.season = Season(settings)
         self._database: Database | None = None
         self._turn = threading.Lock()
 
@@ -42,6 +48,10 @@ class Site:
             yield self._database
         finally:
             self._turn.release()
+
+    def count_labels(self) -> Counter[tuple[str, str]]:
+        with self.turn() as database, database.read() as connection:
+            return reviews.count_labels(connection)
 
     def health(self) -> Health:
         try:

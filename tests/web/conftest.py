@@ -1,25 +1,21 @@
-import cv2
-import numpy as np
-import pytest
+import logging
+import threading
+from dataclasses import replace
 
+import pytest
+from playwright.sync_api import expect
+from werkzeug.serving import make_server
+
+from rigd.daemon.health.status import Health, Preview
 from rigd.settings import Settings
+from rigd.times import now_us
+from rigd.web import now, site
 from rigd.web.app import create_app
 from rigd.web.guard import Guard
-from tests.handmade import Season
+from tests.web.pictured import PicturedSeason
 from tests.web.serving import CHROMIUM, DESK, chromium
 
-
-class PicturedSeason(Season):
-    def picture(self, ids=None):
-        """Give crops to these sightings, or to all that have none."""
-        pixels = cv2.circle(np.full((80, 80), 12, np.uint8), (40, 40), 9, 200, cv2.FILLED)
-        png = cv2.imencode(".png", pixels)[1].tobytes()
-        ids = ids or [id_ for (id_,) in self.sql("SELECT id FROM particles")]
-        self.sql("INSERT OR IGNORE INTO crops VALUES (?, 20, 20, ?)", *[(n, png) for n in ids])
-
-    @property
-    def reviews(self):
-        return self.sql("SELECT particle_id, label, queue FROM reviews ORDER BY particle_id")
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
@@ -49,6 +45,41 @@ def client_of():
 @pytest.fixture
 def client(client_of, snowfall):
     return client_of(snowfall.path)
+
+
+@pytest.fixture
+def url(client_of, season, caplog):
+    """The page of `season`, served from this process, which is quick and can be given stand-ins."""
+    caplog.set_level(logging.ERROR, "werkzeug")
+    server = make_server("127.0.0.1", 0, client_of(season.path).application, threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+
+
+@pytest.fixture
+def daemon(monkeypatch):
+    """What a daemon would answer, for a test to change. Its particle moves with every frame."""
+
+    class Daemon:
+        health = Health("capturing", "a camera", now_us(), 30.0, 900, 1, 2, disk_free_mb=4000)
+        unclear = ()
+        frames = 0
+
+        def says(self, **changes):
+            self.health = replace(self.health, **changes)
+
+        def preview(self, _):
+            self.frames += 1
+            box = {"x": 600 + self.frames % 9, "y": 440, "width": 80, "height": 80}
+            rows = [box | {"label": "graupel", "flags": 0}]
+            pixels = bytes([self.frames % 50]) * (1280 * 960)
+            return Preview(now_us(), 1280, 960, rows, pixels, list(self.unclear))
+
+    daemon = Daemon()
+    monkeypatch.setattr(site, "read_health", lambda _: daemon.health)
+    monkeypatch.setattr(now, "read_preview", daemon.preview)
+    return daemon
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,11 @@ from playwright.sync_api import sync_playwright
 from tests.rig import until
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# So that it asks nothing of any host but ours.
+CHROMIUM_FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),
+    *("--disable-component-update", "--disable-sync"),
+]
 DESK = {"viewport": {"width": 1280, "height": 860}}
 PHONE = {"viewport": {"width": 375, "height": 740}, "has_touch": True, "is_mobile": True}
 
@@ -48,4 +53,4 @@ class Server:
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS)

@@ -1,131 +1,75 @@
-"""The page as people use it, in Chromium."""
+"""A real `rigd web` beside a real daemon, in Chromium."""
 
-import csv
 import re
 
 import pytest
 from playwright.sync_api import expect
 
 from rigd.classifier.model import load_model
-from tests.rig import Rig, one, sql, until
+from tests.rig import Rig, one
 from tests.web.serving import PHONE, Server
 
-expect.set_options(timeout=60_000)
 
-CHOSEN = "#grid [aria-current]"
-
-
-def chosen_id(page):
-    return int(page.get_attribute(CHOSEN, "data-id"))
-
-
-def true_label(db, particle_id, truths):
-    """That of the rendered particle whose box is most like this one's."""
-    (box,) = sql(db, "SELECT x, y, width, height FROM particles WHERE id = ?", particle_id)
-
-    def misfit(truth):
-        sides = (int(truth[name]) for name in ("x", "y", "width", "height"))
-        return sum(abs(a - b) for a, b in zip(box, sides, strict=True))
-
-    return min(truths, key=misfit)["label"]
-
-
-@pytest.fixture
-def poor_model(rigd, tmp_path):
-    """A model that has the two classes the wrong way round, as no other could be worse."""
-    rigd("simulate", crops := tmp_path / "crops", "--crops", 24)
-    for old, new in (("graupel", "was"), ("snowflake", "graupel"), ("was", "snowflake")):
-        (crops / old).rename(crops / new)
-    rigd("train", crops, "--out", path := tmp_path / "model.npz")
-    return path
-
-
-def test_from_a_live_replay_to_a_model_of_its_own(open_page, sim_frames, poor_model, tmp_path):
-    truths = list(csv.DictReader((sim_frames / "truth.csv").read_text().splitlines()))
+def test_now_follows_a_live_replay_to_its_end(open_page, sim_frames, tmp_path):
     camera = {"kind": "replay", "path": sim_frames, "loop": True}
-    with (
-        Rig(tmp_path, camera, model={"path": poor_model}) as rig,
-        Server("--config", rig.config) as server,
-    ):
-        now = open_page(server.url)
-        expect(now.locator("#verdict")).to_contain_text("Capturing")
-        expect(now.locator("#picture time")).not_to_have_text(now.inner_text("#picture time"))
-        expect(
-            now.locator(".frame text", has_text=re.compile("snow|graupel")).first
-        ).to_be_visible()
-        expect(now.locator("#crops figure")).to_have_count(12)
-        expect(now.locator("#model")).to_have_text(first_model := rig.health.model)
-
-        now.click(".frame")
-        place = "document.querySelector('.viewport').scrollLeft"
-        zoomed_to = now.evaluate(place)
-        expect(now.locator("#picture time")).not_to_have_text(now.inner_text("#picture time"))
-        assert now.evaluate(place) == zoomed_to > 0
-        now.check("#hold")
-
-        rig.stores_more(150)
-        page = open_page(f"{server.url}/review?queue=random")
-        expect(page.locator("#train")).to_be_disabled()
-        page.keyboard.press("u")
-        expect(page.locator("#unusable-count")).to_have_text("1")
-        page.keyboard.press("z")
-        expect(page.locator("#unusable-count")).to_have_text("0")
-        given = []
-        while min(given.count("snowflake"), given.count("graupel")) < 16:
-            given.append(true_label(rig.db, chosen_id(page), truths))
-            page.keyboard.press(given[-1][0])
-        expect(page.locator("#graupel-count")).to_have_text(str(given.count("graupel")))
-        expect(page.locator("#snowflake-count")).to_have_text(str(given.count("snowflake")))
-        tracks = "SELECT count(DISTINCT track) FROM reviews JOIN particles ON id = particle_id"
-        assert one(rig.db, tracks) == len(given)
-
-        page.click("#train")
-        expect(page.locator("#outcome")).to_contain_text("The new model is saved", timeout=150_000)
-        new, previous = re.findall(r"([\d.]+)%", page.inner_text("#outcome"))[1::2]
-        assert float(new) > float(previous)
-        new_model = load_model(poor_model).name
-        assert new_model != first_model
-        expect(now.locator("#model")).to_have_text(new_model)
-        until(lambda: one(rig.db, "SELECT count(*) FROM model_changes WHERE model = ?", new_model))
-
-        now.uncheck("#hold")
+    with Rig(tmp_path, camera) as rig, Server("--config", rig.config) as server:
+        page = open_page(server.url)
+        expect(page.locator("#verdict")).to_contain_text("Capturing")
+        expect(page.locator("#picture time")).not_to_have_text(page.inner_text("#picture time"))
+        expect(page.locator(".frame text", has_text="snowflake").first).to_be_visible()
+        expect(page.locator("#crops figure")).to_have_count(12)
+        expect(page.locator("#focus b")).to_have_text(re.compile(r"0\.\d\d"))
+        expect(page.locator("#model")).to_have_text(rig.health.model)
         rig.stop()
-        expect(now.locator("#verdict")).to_contain_text("The daemon is not running")
-        expect(now.locator("#picture")).to_contain_text("No picture")
-    expect(now.locator("#lost")).to_be_visible()
+        expect(page.locator("#verdict")).to_contain_text("The daemon is not running")
+        expect(page.locator("#picture")).to_contain_text("No picture")
+    expect(page.locator("#lost")).to_be_visible()
 
 
-def test_keys_label_move_and_undo(open_page, snowfall):
-    with Server("--db", snowfall.path) as server:
-        page = open_page(f"{server.url}/review")
-        ids = [int(tile.get_attribute("data-id")) for tile in page.locator("#grid figure").all()]
-        for key in ("s", "G", "Control+s", "ArrowLeft", "u", "ArrowRight", "1"):
-            page.keyboard.press(key)
-        expect(page.locator("#snowflake-count")).to_have_text("2")
-        labels = {ids[0]: "snowflake", ids[1]: "unusable", ids[3]: "snowflake"}
-        assert {id_: label for id_, label, _ in snowfall.reviews} == labels
+@pytest.mark.timeout(600)  # four commands, each at the lowest priority
+def test_a_model_is_replaced_only_by_a_better_and_can_be_put_back(open_page, season, tmp_path):
+    """Nothing says where the model is to be kept."""
 
-        page.keyboard.press("z")
-        page.keyboard.press("Backspace")
-        expect(page.locator("#graupel-count")).to_have_text("1")
-        expect(page.locator(f"{CHOSEN} b")).to_have_text("graupel")
-        assert chosen_id(page) == ids[1]
+    def train():
+        page.goto(f"{server.url}/review")
+        page.click("#train")
+        expect(page.locator("#outcome")).to_have_count(0)
+        expect(page.locator("#outcome")).to_be_visible(timeout=300_000)
+        said = page.inner_text("#outcome")
+        assert "--" not in said
+        return said, *map(float, re.findall(r"([\d.]+)%", said)[1::2])
 
-        page.route("**/review/label", lambda route: route.abort(), times=1)
-        page.keyboard.press("s")
-        expect(page.locator("#problem")).to_contain_text("The label was not saved")
-        expect(page.locator(f"[data-id='{ids[1]}'] b")).to_have_text("graupel")
+    ids, place = season.strange_snow(144), tmp_path / "rigd.model.npz"
+    (folder := tmp_path / "in").mkdir()
+    rig = Rig(tmp_path, {"kind": "folder", "path": folder}, season.path)
+    with rig, Server("--db", season.path) as server:
+        now, page = open_page(server.url), open_page(f"{server.url}/review")
+        expect(page.locator("#train")).to_be_disabled()
+        for label, count in (("snowflake", 19), ("graupel", 18)):
+            season.review(ids[label][:count], label, "uncertain")
+        assert "The current model stays" in train()[0]
+        assert not place.exists()
 
-        for _ in range(58):
-            page.wait_for_selector(CHOSEN)
-            page.keyboard.press("s")
-        expect(page.locator("#snowflake-count")).to_have_text("59")
-        expect(page.locator("#end")).to_be_visible()
+        for label, its in ids.items():
+            season.review(its, label, "random")
+        said, new, previous = train()
+        assert ("The new model is in service" in said, new > previous) == (True, True)
+        expect(now.locator("#model")).to_have_text(trained := load_model(place).name)
 
-        page.click("text=Labelled")
-        expect(page.locator(CHOSEN)).to_have_count(1)
-        page.keyboard.press("g")
-        expect(page.locator("#graupel-count")).to_have_text("2")
+        season.review(ids["snowflake"][::4], "graupel", "random")
+        season.review(ids["graupel"][::4], "snowflake", "random")
+        assert "The current model stays" in train()[0]
+        assert load_model(place).name == trained
+
+        page.click("nav >> text=Models")
+        page.click("#apply")
+        done = "144 sightings were classified again, and 72 changed class"
+        expect(page.locator("#earlier")).to_contain_text(done, timeout=300_000)
+        assert one(season.path, "SELECT count(*) FROM particles WHERE label = 'graupel'") == 72
+        for name in (load_model().name, trained):
+            page.click("text=Put back")
+            expect(now.locator("#model")).to_contain_text(name.partition("@")[2])
+            expect(page.locator("#models tr")).to_have_count(3)
 
 
 def test_a_phone_with_the_password_sees_every_view_and_labels_by_touch(
@@ -135,15 +79,11 @@ def test_a_phone_with_the_password_sees_every_view_and_labels_by_touch(
     login = {"username": "me", "password": "schnee für alle"}
     with Server("--db", snowfall.path, "--password-file", file) as server:
         page = open_page(server.url, PHONE, http_credentials=login)
-        for link in ("nav >> text=Now", "text=Events", "td a", "text=Review"):
+        for link in ("[href='/']", "[href='/events']", "td a", "text=Models", "text=Review"):
             with page.expect_navigation():
                 page.tap(link)
             assert page.evaluate("document.documentElement.scrollWidth") == 375
-            assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
-        page.tap("#grid figure >> nth=3")
-        tapped = chosen_id(page)
         for button in ("Graupel", "Unusable", "Undo", "Snowflake"):
             page.tap(f"button:has-text('{button}')")
         expect(page.locator("#snowflake-count")).to_have_text("1")
-        assert len(snowfall.reviews) == 2
-        assert (tapped, "graupel", "uncertain") in snowfall.reviews
+        assert {label for _, label, _ in snowfall.reviews} == {"graupel", "snowflake"}

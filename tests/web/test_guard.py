@@ -7,9 +7,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rigd.errors import RigdError
+from tests.handmade import at
 from tests.web.serving import Server
 
-LABEL = {"particle_id": 1, "label": "graupel", "queue": "random"}
+LABEL = {"window": "a", "number": 0, "particle_id": 1, "seen_us": at(10)}
+LABEL |= {"was": None, "label": "graupel", "queue": "random"}
+STRETCH = {"since": "2027-01-17T12:00", "until": "2027-01-17T12:01", "reason": "cleaning"}
 PASSWORD = "schnee für alle"
 reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -49,8 +52,8 @@ def test_writes_through_a_tunnel_must_come_from_the_page(client, snowfall, heade
 
 
 def test_a_form_cannot_write(client):
-    for path in ("label", "undo", "train"):
-        assert client.post(f"/review/{path}", data=LABEL).status_code == 415
+    writes = [rule for rule in client.application.url_map.iter_rules() if "POST" in rule.methods]
+    assert {client.post(rule.rule, data=LABEL).status_code for rule in writes} == {415}
 
 
 def test_everything_needs_the_password(shared):
@@ -92,7 +95,9 @@ def test_an_unfit_password_file_is_refused(client_of, tmp_path, content):
         ("/review?queue=all", None, 400, "queue"),
         ("/review/crops?count=201", None, 400, "count"),
         ("/event?since=2027-02-01", None, 404, "no event"),
-        ("/events?from=-1", None, 404, "no event -1"),
+        ("/events?page=-1", None, 400, "page"),
+        ("/events?last_day=soon", None, 400, "is not a time"),
+        ("/review/particle/999", None, 404, "no crop"),
         ("/now/later", None, 404, "no such part"),
         ("/report.png?since=noon", None, 400, "is not a time"),
         ("/report.png?since=9999-12-31", None, 404, "no frames"),
@@ -102,8 +107,11 @@ def test_an_unfit_password_file_is_refused(client_of, tmp_path, content):
         ("/review/label", LABEL | {"particle_id": 2**63}, 400, "particle_id"),
         ("/review/label", LABEL | {"particle_id": 999}, 404, "no particle 999"),
         ("/review/label", LABEL | {"label": "x" * 5000}, 413, "limit"),
-        ("/review/undo", {"particle_id": 1, "before": None}, 400, "after"),
-        ("/review/train", {}, 409, "[model]"),
+        ("/review/label", LABEL | {"seen_us": 1}, 404, "no particle 1 of that time"),
+        ("/events/exclude", STRETCH | {"reason": " "}, 400, "give a reason"),
+        ("/events/exclude", STRETCH | {"until": "2027-01-01"}, 400, "earlier one first"),
+        ("/events/restore", {"id": 2**70}, 400, "no exclusion"),
+        ("/models/put-back", {"id": "none"}, 400, "no earlier model"),
     ],
 )
 def test_a_bad_request_is_told_why(client, snowfall, path, body, status, reason):
@@ -118,7 +126,7 @@ def test_a_bad_request_is_told_why(client, snowfall, path, body, status, reason)
         ["/events", "/event", "/review/crops", "/export/particles.csv", "/export/series.csv"]
     ),
     st.dictionaries(
-        st.sampled_from(["since", "until", "from", "queue", "count"]),
+        st.sampled_from(["since", "until", "last_day", "page", "queue", "count"]),
         st.text() | st.integers().map(str) | st.datetimes().map(str),
         max_size=2,
     ),
@@ -128,9 +136,9 @@ def test_no_parameter_breaks_it(client, path, query):
 
 
 @reusing_fixtures
-@given(st.sampled_from(["label", "undo"]), st.binary() | st.just(b"[" * 4000))
+@given(st.sampled_from(["review/label", "events/exclude"]), st.binary() | st.just(b"[" * 4000))
 def test_no_body_breaks_it(client, path, body):
-    response = client.post(f"/review/{path}", data=body, content_type="application/json")
+    response = client.post(f"/{path}", data=body, content_type="application/json")
     assert response.status_code == 400
 
 

@@ -8,7 +8,8 @@ from scipy.stats import chisquare
 
 from rigd.classes import Flag
 from rigd.store import queues
-from rigd.store.reviews import ChangedSinceError, count_labels, give_label, undo
+from rigd.store.excluding import exclude
+from rigd.store.reviews import ChangedSinceError, count_labels, give_label
 from tests.handmade import between
 
 
@@ -92,37 +93,48 @@ def test_the_crops_of_a_span_reach_across_it_and_no_further(season):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=10)
 @given(
     st.lists(
-        st.tuples(
-            st.integers(1, 4),
-            st.sampled_from(["snowflake", "graupel", "unusable"]),
-            st.sampled_from(["uncertain", "random"]),
-        ),
+        st.tuples(st.integers(1, 4), st.sampled_from(["snowflake", "graupel", "unusable"])),
         max_size=6,
     )
 )
-def test_undo_retraces_every_step(snowfall, labels):
+def test_undo_retraces_every_step_and_any_step_may_come_twice(snowfall, labels):
     def state():
-        return snowfall.sql("SELECT * FROM reviews"), snowfall.sql("SELECT * FROM tallies")
+        with snowfall.database.read() as connection:
+            return count_labels(connection), snowfall.sql("SELECT * FROM tallies")
 
-    steps = [(state(), give_label(snowfall.database, *label)) for label in labels]
-    for before, change in reversed(steps):
-        undo(snowfall.database, change)
+    steps, of_track = [], {}
+    for particle_id, label in labels:
+        was = of_track.get(track := (particle_id - 1) // 2)
+        steps.append((state(), particle_id, label, was))
+        of_track[track] = label
+        for _ in range(2):
+            give_label(snowfall.database, particle_id, label, "random", was)
+    for before, particle_id, label, was in reversed(steps):
+        give_label(snowfall.database, particle_id, was, "random", label)
         assert state() == before
 
 
-def test_undo_leaves_a_later_label_alone(snowfall):
-    change = give_label(snowfall.database, 1, "graupel", "random")
-    give_label(snowfall.database, 1, "unusable", "uncertain")
-    with pytest.raises(ChangedSinceError):
-        undo(snowfall.database, change)
+def test_a_label_that_its_giver_has_not_seen_stands_on_any_crop_of_the_track(snowfall):
+    give_label(snowfall.database, 1, "graupel", "random")
+    for particle_id, label, was in ((1, "unusable", None), (2, "unusable", None), (1, None, "x")):
+        with pytest.raises(ChangedSinceError):
+            give_label(snowfall.database, particle_id, label, "uncertain", was)
+    give_label(snowfall.database, 1, "unusable", "uncertain", was="graupel")
     assert snowfall.reviews == [(1, "unusable", "random")]
+
+
+def test_excluded_time_is_not_offered(season):
+    ids = season.snow(0, 10)
+    season.picture()
+    exclude(season.database, between(2, 10), "cleaning")
+    assert sorted(drawn(season, 9)) == sorted(ids_of(season, queues.least_certain, 9)) == ids[:2]
 
 
 def test_the_latest_label_wins_after_the_clock_is_set_back(snowfall):
     snowfall.review([1], "unusable", when_us=2**55)
-    give_label(snowfall.database, 2, "graupel", "random")
+    give_label(snowfall.database, 2, "graupel", "random", was="unusable")
     with snowfall.database.read() as connection:
-        assert count_labels(connection) == {("random", "graupel"): 1}
+        assert count_labels(connection) == {("uncertain", "graupel"): 1}
 
 
 def test_a_track_across_two_minutes_is_tallied_again_in_both(season):

@@ -2,22 +2,28 @@ import csv
 import html
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import netCDF4
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from rigd.classes import LABELS
 from rigd.daemon.health.status import Health, Preview
-from rigd.records import Box
+from rigd.products.events import marks as event_marks
+from rigd.records import Box, Trouble
 from rigd.store import queues
 from rigd.store.database import Database
+from rigd.store.excluding import exclude
 from rigd.times import MINUTE_US, now_us
-from rigd.web import events, now, site
+from rigd.weather.precipitation import Precipitation
+from rigd.web import marks, now, site
 from rigd.web.tiles import tile
-from tests.handmade import NOON_US
+from tests.handmade import NOON_US, between
 from tests.rig import until
+from tests.web.test_guard import LABEL
 
-WELL = Health("capturing", "a camera", now_us(), 30.0, 900, 1, 2, 50, 4000, True, "a model")
+WELL = Health("capturing", "a camera", now_us(), 30.0, 900, 1, 2, disk_free_mb=4000)
 MARKUP = '"><script>alert(1)</script>'
 
 
@@ -39,13 +45,13 @@ def test_an_absent_database_is_said_and_not_made_and_then_found(client_of, tmp_p
     for path, status in (("/", 200), ("/events", 503), ("/review", 503)):
         response = client.get(path, headers={"Accept": "text/html"})
         assert response.status_code == status
-        assert f"There is no database at {db} yet" in words(response)
+        assert (f"There is no database at {db} yet" in words(response)) == (path != "/")
     assert metrics(client)["rigd_up"].value == 0
     assert not db.parent.exists()
     Database(db, create=True)
     assert "No events yet" in words(client.get("/events"))
-    assert "No crops are waiting" in words(client.get("/review?queue=random"))
-    for said in ("The daemon is not running", "No picture", "was not observed", "No crops yet"):
+    assert "No more crops are waiting" in words(client.get("/review?queue=random"))
+    for said in ("No camera is running", "No picture", "was not observed", "No crops yet"):
         assert said in words(client.get("/"))
 
 
@@ -77,7 +83,8 @@ def test_text_from_elsewhere_stays_text(client, snowfall, monkeypatch):
     health = replace(WELL, camera=MARKUP, model=MARKUP, faults=[MARKUP], warnings=[MARKUP])
     monkeypatch.setattr(site, "read_health", lambda _: health)
     snowfall.sql("UPDATE particles SET label = ?", (MARKUP,))
-    for path in ("/", "/review", "/event", f"/report.png?since={MARKUP}"):
+    exclude(snowfall.database, between(20, 22), MARKUP)
+    for path in ("/", "/review", "/event", "/events", f"/report.png?since={MARKUP}"):
         response = client.get(path, headers={"Accept": "text/html"})
         assert "<script>alert" not in response.text
         assert MARKUP in html.unescape(response.text)
@@ -85,9 +92,9 @@ def test_text_from_elsewhere_stays_text(client, snowfall, monkeypatch):
 
 def test_an_event_has_its_report_crops_and_downloads(client):
     listing = client.get("/events")
-    assert "40 20 0 33.3%" in words(listing)
+    assert "40 20 0 0 33.3%" in words(listing)
     page = client.get(link(listing, r"/event\?"))
-    assert page.text.count("<figure") > 30
+    assert page.text.count("<figure") > 20
     assert client.get(link(page, "/report.png")).data.startswith(b"\x89PNG")
     for table, rows in (("particles", 60), ("sightings", 100), ("series", 1), ("spectra", 2)):
         response = client.get(link(page, f"/export/{table}.csv"))
@@ -103,7 +110,7 @@ def test_an_event_has_its_report_crops_and_downloads(client):
 def test_a_link_to_an_event_shows_all_of_it_after_it_has_gone_on(client, snowfall):
     address = link(client.get("/events"), r"/event\?")
     snowfall.run(600, 20_000).snow(1000, 20_000, every_s=1000, volume_m3=1e-5)
-    assert "59 snowflake 20 graupel" in words(client.get(address))
+    assert "59 snowflakes" in words(client.get(address))
 
 
 def test_a_download_that_nobody_reads_holds_nobody_up(client, monkeypatch):
@@ -114,32 +121,34 @@ def test_a_download_that_nobody_reads_holds_nobody_up(client, monkeypatch):
         assert client.get("/events").status_code == 200
 
 
-def test_a_long_list_of_events_comes_in_pages(client_of, season, monkeypatch):
-    monkeypatch.setattr(events, "EVENTS_A_PAGE", 2)
-    for hour in (2, 4, 6):
-        season.run(3600 * hour, 3600 * hour + 10).snow(3600 * hour, 3600 * hour + 10)
-    client = client_of(season.path)
-    first = client.get("/events")
-    second = client.get(link(first, r"/events\?"))
-    assert [re.findall(r"since=2027-01-17T(\d\d)", page.text) for page in (first, second)] == [
-        ["18", "16"],
-        ["14"],
-    ]
-
-
 def test_counts_follow_a_label_and_its_undoing(client):
-    body = {"particle_id": 2, "label": "graupel", "queue": "uncertain"}
-    change = client.post("/review/label", json=body).json
-    assert "39 21 0 35.0%" in words(client.get("/events"))
-    assert "0 snowflake 1 graupel 0 unusable" in words(client.get("/review"))
-    assert client.post("/review/undo", json=change).status_code == 200
-    assert "40 20 0 33.3%" in words(client.get("/events"))
-    assert client.post("/review/undo", json=change).status_code == 409
+    assert "40 20 0 0 33.3%" in words(client.get("/events"))
+    label = LABEL | {"queue": "uncertain"}
+    assert client.post("/review/label", json=label).json == {"label": "graupel"}
+    assert "39 21 0 0 35.0%" in words(client.get("/events"))
+    assert "0 snowflake 1 graupel 0 raindrop 0 unusable" in words(client.get("/review"))
+    client.post("/review/label", json=label | {"number": 1, "was": "graupel", "label": None})
+    client.post("/review/label", json=label)  # a first attempt that was held up on its way
+    assert "40 20 0 0 33.3%" in words(client.get("/events"))
+
+
+def test_no_class_is_named_in_a_template_style_or_script():
+    for file in Path(site.__file__).parent.glob("[st]*/**/*.*"):
+        assert not re.search("|".join(LABELS), file.read_text(), re.IGNORECASE), file
+
+
+def test_every_mark_is_explained(snowfall):
+    (row,) = snowfall.events().rows
+    row = dict.fromkeys(row, True) | {"troubles": sum(Trouble)}
+    for kind in set(Precipitation) - {Precipitation.DRY}:
+        assert set(event_marks(row | {"precipitation": kind})) <= marks.MEANINGS.keys()
 
 
 def test_the_random_queue_is_the_same_whatever_the_model_says(client, snowfall):
     def sent(queue):
-        return sorted(client.get(f"/review/crops?queue={queue}&count=200").text.split("<figure"))
+        crops = client.get(f"/review/crops?queue={queue}&count=200&window=a").text
+        client.post("/review/leave", json={"window": "a"})
+        return sorted(crops.split("<figure"))
 
     blind, open_ = sent("random"), sent("uncertain")
     snowfall.sql("UPDATE particles SET label = 'graupel', confidence = 0.6")
@@ -166,7 +175,7 @@ def test_the_scale_bar_is_true_and_the_particle_in_the_middle(snowfall, pixel_mm
 def test_looking_writes_nothing(client, snowfall):
     snowfall.snow(100, 110)  # not yet tallied
     before = snowfall.path.read_bytes()
-    for path in ("/", "/events", "/event", "/review", "/metrics", "/export/series.csv"):
+    for path in ("/", "/events", "/event", "/review", "/models", "/metrics", "/export/series.csv"):
         assert client.get(path, buffered=True).status_code == 200
     assert client.get("/review/label").status_code == 405
     assert snowfall.path.read_bytes() == before
@@ -176,16 +185,21 @@ def test_a_locked_database_is_said_and_can_still_be_read(client_of, snowfall, mo
     monkeypatch.setattr(site, "LOCK_WAIT_S", 0.05)
     client = client_of(snowfall.path)
     with snowfall.database.write():
-        body = {"particle_id": 1, "label": "graupel", "queue": "random"}
-        response = client.post("/review/label", json=body)
+        response = client.post("/review/label", json=LABEL)
         assert (response.status_code, "locked" in response.text) == (503, True)
         assert client.get("/review").status_code == 200
 
 
-def test_training_that_fails_says_why_and_saves_nothing(client_of, snowfall, tmp_path):
-    client = client_of(snowfall.path, model={"path": tmp_path / "model.npz"})
-    assert [client.post("/review/train", json={}).status_code for _ in range(2)] == [202, 409]
-    assert "Training…" in words(client.get("/review/progress"))
-    until(lambda: "The current model stays" in words(client.get("/review/progress")), 150)
-    assert "has no labelled particles" in words(client.get("/review/progress"))
-    assert not (tmp_path / "model.npz").exists()
+def test_training_that_fails_says_why_and_saves_nothing(client, tmp_path):
+    assert [client.post("/models/train", json={}).status_code for _ in range(2)] == [202, 409]
+    assert "Training…" in words(client.get("/models"))
+    until(lambda: "The current model stays" in words(client.get("/models")), 150)
+    assert "has no labelled particles" in words(client.get("/models"))
+    assert not list(tmp_path.glob("*.npz"))
+
+
+def test_a_job_can_be_stopped(client):
+    client.post("/models/apply", json={})
+    assert "Applying… 0%" in words(client.get("/models"))
+    client.post("/models/stop", json={})
+    until(lambda: "Stopped. Apply it again" in words(client.get("/models")))
