@@ -15,6 +15,7 @@ ACCURACY = (
     "zr",
     "accuracy",
     "learning_curve",
+    "replacing",
     "brodatz",
 )
 GROUPS = {

@@ -28,6 +28,7 @@ from rigd.vision.isolate import isolate
 
 PIXEL_MM = 0.1
 CONFIDENCE_BANDS = (0.5, 0.8, 0.95, 1.0)
+TRUE_SHARES = (0, 0.1, 0.3, 1)
 
 
 def with_gain(gain):
@@ -115,6 +116,22 @@ def likeliest_mix(likelihoods, weights=None):
     return mix
 
 
+def estimated_mixes(folder, blur_px=None, below_mm=np.inf):
+    """The likeliest mix for each of TRUE_SHARES of graupel, from the pictures alone."""
+    rng, found = np.random.default_rng(0), []
+    for path in sorted(folder.glob("*/*")):
+        image = read_image(path)
+        if isolate(image).max_dimension_px * PIXEL_MM < below_mm:
+            if blur_px:
+                image = cv2.GaussianBlur(np.pad(image, 12), (0, 0), rng.uniform(*blur_px))
+            found.append((isolate(image).cutout, LABELS.index(path.parent.name)))
+    cutouts, truth = zip(*found, strict=True)
+    logs = [np.frombuffer(a.likelihoods, "<f2") for a in load_model().classify(cutouts, PIXEL_MM)]
+    likelihoods, evened = np.exp(logs, dtype=float), 1 / np.bincount(truth)
+    weights = [(np.array([1 - share, share]) * evened).take(truth) for share in TRUE_SHARES]
+    return np.array([likeliest_mix(likelihoods, each) for each in weights])
+
+
 def storm_accuracy(seeds, frames):
     """Of whole sightings, through the pipeline. At 3 fps nearly all are of new particles."""
     right = []
@@ -141,6 +158,16 @@ def measure() -> Iterator[Figure]:
     for part in crops["by_size"]:
         yield Figure(
             f"Real crops of {part['size_mm']} mm", f"{part['accuracy']:.1%} of {part['n']}"
+        )
+    for name, mixes in {
+        "real crops": estimated_mixes(particles),
+        "blurred by 1.5–3 px": estimated_mixes(particles, blur_px=(1.5, 3)),
+        "under 3.2 mm": estimated_mixes(particles, below_mm=3.2),
+        "another camera": estimated_mixes(real_data / "masc"),
+    }.items():
+        shares = ", ".join(f"{share:.1%}" for share in mixes[:, 1])
+        yield Figure(
+            f"Graupel for {TRUE_SHARES}: {name}", f"{shares}; rain {mixes[:, 2].max():.1%}"
         )
     for name, share in changed_shares(particles).items():
         yield Figure(f"Real labels that change: {name}", f"{share:.1%}", "< 3%", share < 0.03)

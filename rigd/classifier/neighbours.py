@@ -29,9 +29,10 @@ class Neighbours:
         votes = []
         for start in range(0, len(queries), QUERIES_AT_ONCE):
             rows = search.kneighbors(queries[start : start + QUERIES_AT_ONCE], None, False)
-            voters = copies.sum(axis=1)[rows]
-            nearer = voters.cumsum(axis=1) - voters
-            votes.append([np.einsum("qn,qnc->qc", nearer < k, copies[rows]) for k in ks])
+            ballots = copies.take(rows, axis=0)
+            voters = copies.sum(axis=1).take(rows)
+            nearer = (voters.cumsum(axis=1) - voters)[:, None]
+            votes.append([((nearer < k) @ ballots)[:, 0] for k in ks])
         return vote_scores(np.concatenate(votes, axis=1), self.classes)
 
     @cached_property

@@ -24,7 +24,6 @@ FLOORS = {
     "halo": 0.02,  # the share of the light that lies outside the mask
 }
 _FLOORS = np.array(list(FLOORS.values()))
-_POINTS_ACROSS = 24  # at which symmetry is tested
 
 
 def shading(cutout: Cutout) -> NDArray[np.float32]:
@@ -37,24 +36,35 @@ def _measures(light: Image, mask: Image) -> tuple[float, ...]:
     rows, columns = light.shape
     count = inside = squares = bends = total = sum_x = sum_y = xx = xy = yy = mask_x = mask_y = 1e-9
     for y in range(1, rows - 1):
-        for x in range(1, columns - 1):
-            level, masked = float(light[y, x]), float(mask[y, x])
-            around = float(light[y - 1, x]) + light[y + 1, x] + light[y, x - 1] + light[y, x + 1]
-            count, inside = count + masked, inside + masked * level
-            mask_x, mask_y = mask_x + masked * x, mask_y + masked * y
-            squares, bends = squares + masked * level**2, bends + masked * abs(4 * level - around)
-            total, sum_x, sum_y = total + level, sum_x + level * x, sum_y + level * y
-            xx, xy, yy = xx + level * x * x, xy + level * x * y, yy + level * y * y
+        lit, lit_x, lit_xx = _row_moments(light[y])
+        total, sum_x, sum_y = total + lit, sum_x + lit_x, sum_y + lit * y
+        xx, xy, yy = xx + lit_xx, xy + lit_x * y, yy + lit * y * y
+        masked, masked_x, _ = _row_moments(mask[y])
+        count, mask_x, mask_y = count + masked, mask_x + masked_x, mask_y + masked * y
+        levels = levels_squared = bent = np.float32(0)  # which lets the loop be vectorised
+        for x in range(columns - 2):
+            level, weight = np.float32(light[y, x + 1]), np.float32(mask[y, x + 1])
+            around = np.float32(light[y - 1, x + 1]) + np.float32(light[y + 1, x + 1])
+            around += np.float32(light[y, x]) + np.float32(light[y, x + 2])
+            levels += weight * level
+            levels_squared += weight * level * level
+            bent += weight * abs(np.float32(4) * level - around)
+        inside, squares, bends = (
+            inside + float(levels),
+            squares + float(levels_squared),
+            bends + float(bent),
+        )
     mean, at_x, at_y = inside / count, sum_x / total, sum_y / total
     xx, yy = xx / total - at_x**2 + 1 / 12, yy / total - at_y**2 + 1 / 12
     xy = xy / total - at_x * at_y
+    asymmetry, middle = _symmetry(light, at_x, at_y, 255.0)
     stretch = math.hypot(xx - yy, 2 * xy)
     return (
-        _asymmetry(light, at_x, at_y, 255.0),
-        _asymmetry(light, mask_x / count, mask_y / count, 0.7 * mean),
+        asymmetry,
+        _symmetry(light, mask_x / count, mask_y / count, 0.7 * mean)[0],
         math.log((xx + yy + stretch) / max(xx + yy - stretch, 1e-3)) / 2,
         math.sqrt((xx + yy) * math.pi / max(count, 1)),
-        _level_at(light, at_x, at_y) / mean,
+        middle / mean,
         math.sqrt(max(squares / count / mean**2 - 1, 0)),
         bends / inside,
         max(1 - inside / total, 0),
@@ -62,27 +72,41 @@ def _measures(light: Image, mask: Image) -> tuple[float, ...]:
 
 
 @compiled
-def _asymmetry(light: Image, x: float, y: float, ceiling: float) -> float:
-    """Compares the levels, up to `ceiling`, at points opposite each other about (x, y)."""
-    rows, columns = light.shape
-    step = max(math.sqrt(rows * columns) / _POINTS_ACROSS, 1)
-    moved = total = 1e-9
-    for down in np.arange(step / 2, max(y, rows - y), step):
-        for across in np.arange(step / 2, max(x, columns - x), step):
-            for side in (-across, across):
-                one = min(_level_at(light, x + side, y + down), ceiling)
-                other = min(_level_at(light, x - side, y - down), ceiling)
-                moved, total = moved + abs(one - other), total + one + other
-    return moved / total
+def _row_moments(row: Image) -> tuple[int, int, int]:
+    """The sums of the level, and of it times x and x², but for the row's ends."""
+    total = first = second = 0
+    for x in range(1, len(row) - 1):
+        level = int(row[x])
+        total, first, second = total + level, first + level * x, second + level * x * x
+    return total, first, second
 
 
 @compiled
-def _level_at(light: Image, x: float, y: float) -> float:
-    """Interpolated between pixels, and 0 beyond the cutout."""
-    if not (0 <= x < light.shape[1] - 1 and 0 <= y < light.shape[0] - 1):
-        return 0.0
-    column, row = int(x), int(y)
-    across, down = x - column, y - row
-    above = (1 - across) * light[row, column] + across * light[row, column + 1]
-    below = (1 - across) * light[row + 1, column] + across * light[row + 1, column + 1]
-    return float((1 - down) * above + down * below)
+def _symmetry(light: Image, x: float, y: float, ceiling: float) -> tuple[float, float]:
+    """The share of the light under `ceiling` that a half turn about (x, y) moves, and its level.
+
+    The light is first shifted by under a pixel, so that the turn takes pixels to pixels.
+    """
+    rows, columns, left, top = light.shape[0] - 1, light.shape[1] - 1, int(x), int(y)
+    across, down, most = np.float32(x - left), np.float32(y - top), np.float32(ceiling)
+    shifted = np.empty((rows, columns), np.float32)
+    total = kept = np.float32(1e-6)
+    for row in range(rows):
+        upper, lower = light[row], light[row + 1]
+        for i in range(columns):
+            above = np.float32(upper[i]) + across * (
+                np.float32(upper[i + 1]) - np.float32(upper[i])
+            )
+            below = np.float32(lower[i]) + across * (
+                np.float32(lower[i + 1]) - np.float32(lower[i])
+            )
+            level = above + down * (below - above)
+            shifted[row, i] = level = level if level < most else most
+            total += level
+    reach_x, reach_y = min(left, columns - 1 - left), min(top, rows - 1 - top)
+    for row in range(-reach_y, reach_y + 1):
+        one, other = shifted[top + row, left - reach_x :], shifted[top - row, left - reach_x :]
+        for i in range(2 * reach_x + 1):
+            here, opposite = one[i], other[np.uint64(2 * reach_x - i)]
+            kept += here if here < opposite else opposite
+    return max(float(1 - kept / total), 0.0), float(shifted[top, left])

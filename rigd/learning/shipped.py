@@ -15,7 +15,7 @@ from rigd.classifier.metric import learn_metric
 from rigd.classifier.model import Model, save_model
 from rigd.classifier.neighbours import Neighbours
 from rigd.classifier.network import Network
-from rigd.features import outline, shading
+from rigd.features.outline import FLOORS
 from rigd.features.stored import STORED
 from rigd.features.table import Vectors, describe
 from rigd.records import Floats, Integers
@@ -24,11 +24,11 @@ from rigd.vision.isolate import isolate
 
 BODIES = 15_000
 LEAST_PIXELS = 6  # as the pipeline's default
-K, METRIC_AXES = 95, 4
+K, METRIC_AXES = 75, 3
+CALIBRATION = 1.15  # as trials on held-out rendered crops choose it: votes understate the odds
 # Further axes, so that neighbours are alike in size and in blur. In standard deviations.
 GIVEN = {"radius_px": 0.5, "edge_slope": 0.35}
-UNSTEADY = ("middle_level", "roughness")  # saturation changes these: the metric leaves them out
-SIZE_EXPONENTS = {SNOWFLAKE: 0, GRAUPEL: -1.5}
+SIZE_EXPONENTS = {SNOWFLAKE: 0, GRAUPEL: -0.75}
 HIDDEN_NODES = 24
 MISLABELLED = 0.003  # keeps the network short of certainty: real snow holds surprises
 SIZE_CLASSES_PER_LOG = 4
@@ -60,15 +60,16 @@ def fitted(vectors: Vectors, truth: Integers, sizes_px: Floats, seed: int) -> Mo
     ice = np.flatnonzero(truth != LABELS.index(RAINDROP))
     ice = ice[rng.random(len(ice)) < _even_weights(truth[ice], sizes_px[ice])]
     present, classes = np.unique(truth[ice], return_inverse=True)
-    unit = dict(zip([*outline.FLOORS, *shading.FLOORS], np.eye(len(centre)), strict=True))
-    steady = np.transpose([unit[name] for name in unit if name not in UNSTEADY])
-    metric = steady @ learn_metric(points[ice] @ steady, classes, seed)[:, :METRIC_AXES]
-    axes = np.column_stack([metric, *(length * unit[name] for name, length in GIVEN.items())])
+    # Shading changes with saturation, so ice is told apart by its outline alone.
+    outline = np.eye(len(centre), len(FLOORS))
+    metric = learn_metric(points[ice] @ outline, classes, seed)[:, :METRIC_AXES]
+    given = np.transpose([[GIVEN[name] * (name == other) for other in FLOORS] for name in GIVEN])
+    axes = outline @ np.hstack([metric, given])
     neighbours = Neighbours((points[ice] @ axes).astype(np.float32), classes, K)
     counts = dict(zip(LABELS, np.bincount(truth).tolist(), strict=True))
     card = {"trained_on": {"source": "rendered", **counts}}
     labels = tuple(LABELS[index] for index in present)
-    model = Model(labels, STORED, PIXEL_MM, centre, scaling @ axes, neighbours, 1, card)
+    model = Model(labels, STORED, PIXEL_MM, centre, scaling @ axes, neighbours, CALIBRATION, card)
     return replace(model, base=base, size_exponents=SIZE_EXPONENTS)
 
 

@@ -97,3 +97,11 @@ def test_real_labels_hold_under_gain_turns_and_flips(real_data):
 def test_confidence_in_real_labels_is_calibrated(real_data):
     counts, confidence, right = np.transpose(accuracy.reliability(real_data / "particles"))
     assert np.average(np.abs(confidence - right), weights=counts) < 0.05
+
+
+@pytest.mark.parametrize(("blur_px", "within"), [(None, 0.03), ((1.5, 3), 0.04)])
+def test_likelihoods_of_real_crops_give_their_mix(real_data, blur_px, within):
+    _, graupel, rain = accuracy.estimated_mixes(real_data / "particles", blur_px).T
+    assert graupel == pytest.approx(accuracy.TRUE_SHARES, abs=within)
+    assert graupel[0] < 0.02
+    assert rain.max() < 0.01
