@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from rigd.errors import RigdError
 
+HUMP = r"(?-i:(?<=[a-z]{2})(?=[A-Z]))"  # between the words of DateTimeLocal
 _BRACKETED = re.compile(r"\s*[(\[].*?[)\]]")
 
 
@@ -25,13 +26,14 @@ class Column:
         return " ".join(self.headings) or f"column {self.index + 1}"
 
     def says(self, pattern: str) -> bool:
-        """Whether a word of its name matches; an underscore parts words too."""
-        return bool(re.search(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", self.name, re.IGNORECASE))
+        """Whether a word of its name matches; an underscore or a capital parts words too."""
+        word = rf"(?:(?<![^\W_])|{HUMP})(?:{pattern})(?:(?![^\W_])|{HUMP})"
+        return bool(re.search(word, self.name, re.IGNORECASE))
 
 
 def plain(text: str) -> str:
     """Full-width characters, odd spaces and minus signs as a keyboard types them."""
-    return " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").split())
+    return " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-").split())
 
 
 def choose(columns: Sequence[Column], wanted: str | None, option: str) -> Column:

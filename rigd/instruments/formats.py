@@ -1,11 +1,13 @@
 """The formats that rigd knows, and what each leaves unsaid in its files."""
 
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rigd.errors import RigdError
 from rigd.instruments.columns import Column
 from rigd.instruments.source import Source, Stamp
+from rigd.records import Floats
 
 PLAIN = "plain"  # the format that declares nothing
 
@@ -26,13 +28,15 @@ class Variable(NamedTuple):
 
 
 class Format(NamedTuple):
+    """What a format declares. That of an open file has the file's zone, stamp and marks."""
+
     name: str
     mark: str = ""  # found in the top of a text, or among netCDF's names and attributes
     zone: str = ""
     time_column: str = ""
     stamp: Stamp | None = None
-    header: str = ""  # for files that have none
-    skip: str = ""  # text that is no part of the table
+    missing: tuple[float, ...] = ()
+    rewrite: tuple[tuple[str, str], ...] = ()  # patterns and replacements that make a plain table
     flags: str = ""  # columns that are about other columns
     quality: str = ""  # those that vouch for the column {}, by holding a value of `trusted`
     trusted: tuple[int, ...] = ()
@@ -43,14 +47,30 @@ class Format(NamedTuple):
         return next((v for v in self.variables if v.describes(column)), Variable(""))
 
 
+class Sheet(NamedTuple):
+    """An open file of any format: columns of values against one clock."""
+
+    format: Format
+    columns: list[Column]
+    time_us: Floats  # of each row, in UTC; NaN where it has none
+    # A column's value in each row, and the column with what reading added: a unit, or its gate.
+    read: Callable[[Column], tuple[Floats, Column]]
+    clock: str  # which columns gave the times, and how
+
+
 _NRT = r"(nrt|(?<![a-z])nez(?![a-z]))"  # "not real time", in English and German
 _FOR_RAIN = "it is corrected for attenuation by rain, which does not suit snow"
+# Fri Jan 15 08:00:00 2027, as Unix writes it, and 08:00 15/01/2027.
+_CLOCK_FIRST = (
+    r'(?<![^\n,;\t"])((?:[A-Z][a-z]{2} +){2}\d\d? )?(\d\d?:\d\d(?::\d\d)?(?: [A-Z]{2,5})?)'
+    r" ((?(1)\d{4}|\d\d?[-./]\d\d?[-./]\d{2,4}))\b"
+)
 _CRN = r"\A\d{5} \d{8} \d{4} \d{8} \d{4}(?: +\S+){%d} *\r?\n"
 _CRN_HEADER = "WBANNO UTC_DATE UTC_TIME LST_DATE LST_TIME CRX_VN LONGITUDE LATITUDE"
 
 # fmt: off
 FORMATS = (
-    Format("TOA5", r'\A"?TOA5\b', skip=r'\A"?TOA5\b.*', flags=r"^RECORD\b"),
+    Format("TOA5", r'\A"?TOA5\b', rewrite=((r'\A"?TOA5\b.*', ""),), flags=r"^RECORD\b"),
     Format("Pluvio2", rf"(?i){_NRT}|(bucket|intensity).?rt", variables=(
         Variable(rf"(?!.*(tot.*nrt|total|gesamt|rt.?nrt|ez.?nez)).*(acc|amount|menge).*{_NRT}.*",
                  "precipitation", total=False, delay_min=5),
@@ -60,7 +80,7 @@ FORMATS = (
         Variable(r".*bucket.?rt.*", total=True),
         Variable(r".*intensity.?rt.*", caution="it reads zero under 6 mm/h: prefer Accu NRT"),
     )),
-    Format("Parsivel", r"Precipitation since start", skip="<SPECTRUM>.*", variables=(
+    Format("Parsivel", r"Precipitation since start", rewrite=(("<SPECTRUM>.*", ""),), variables=(
         Variable(r"Intensity (of precipitation )?\(.*", "precipitation"),
         Variable(r"Precipitation since start.*", total=True),
         Variable(r"Snow intensity.*", caution="it is depth of snow, not of water"),
@@ -105,16 +125,20 @@ FORMATS = (
         Variable("fkl010[zh]0", "wind", "m/s"), Variable("fu3010[zh]0", "wind", "km/h"),
     )),
     Format("SMHI", r"Parameternamn\W+Beskrivning", "UTC",
-           skip=r"(?m)^Tidsperiod \(fr.*\n(\d.*\n)*"),
-    Format("SMET", r"\ASMET ", skip=r"(?m)^fields *="),
-    Format("start-stamped", r"(?i)time.{0,80}\b(start|beginning) of (\w+ ){0,2}interval",
-           stamp="start"),
+           rewrite=((r"(?m)^Tidsperiod \(fr.*\n(\d.*\n)*", ""),)),
+    Format("SMET", r"\ASMET ", rewrite=((r"(?m)^fields *=", ""),), variables=(
+        Variable("PSUM", "precipitation", total=False),
+        Variable("TA", "temperature"), Variable("VW", "wind"),
+    )),
+    Format("clock-first", _CLOCK_FIRST, rewrite=((_CLOCK_FIRST, r"\1\3 \2"),)),
+    Format("start-stamped", r"(?i)(time|stamp|date).{0,80}(?<!since )(?<!since the )"
+           r"\b(start|beginning) of (\w+ ){0,3}(interval|period\b(?! *:))", stamp="start"),
     Format("Seklima", r"norsk normaltid", "UTC+1"),
     Format("LCD", r"\bHourlyPrecipitation\b", "local standard time"),
-    Format("USCRN", _CRN % 18, "UTC", header=f"{_CRN_HEADER} AIR_TEMPERATURE[degC]"
-           " PRECIPITATION[mm]" + " -" * 11 + " WIND_1_5[m/s] -"),
+    Format("USCRN", _CRN % 18, "UTC", rewrite=((r"\A", f"{_CRN_HEADER} AIR_TEMPERATURE[degC]"
+           f" PRECIPITATION[mm]{' -' * 11} WIND_1_5[m/s] -\n"),)),
     Format("USCRN-hourly", _CRN % 33, "UTC",
-           header=f"{_CRN_HEADER} - T_HR_AVG[degC] - - P_CALC[mm]" + " -" * 25),
+           rewrite=((r"\A", f"{_CRN_HEADER} - T_HR_AVG[degC] - - P_CALC[mm]{' -' * 25}\n"),)),
 )
 # fmt: on
 
@@ -127,10 +151,9 @@ def recognise(top: str, source: Source) -> Format:
         found = [known for known in FORMATS if known.name.lower() == source.format.lower()]
         if not found and source.format != PLAIN:
             names = ", ".join(known.name for known in FORMATS)
-            raise RigdError(f"give {source.option('format')} one of {names} or {PLAIN}")
-    said: dict[str, Any] = {
-        field: value for known in found for field, value in known._asdict().items() if value
-    }
-    said["name"] = ", ".join(known.name for known in found) or PLAIN
-    said["variables"] = tuple(variable for known in found for variable in known.variables)
+            raise RigdError(f"give --ROLE-format one of {names} or {PLAIN}")
+    said: dict[str, Any] = {"name": ", ".join(known.name for known in found) or PLAIN}
+    for field in Format._fields[1:]:
+        if values := [getattr(known, field) for known in found if getattr(known, field)]:
+            said[field] = sum(values, ()) if isinstance(values[0], tuple) else values[-1]
     return Format(**said)

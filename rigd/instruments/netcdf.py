@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -17,9 +17,8 @@ import xarray as xr
 
 from rigd.errors import RigdError
 from rigd.instruments.columns import ChoiceNeeded, Column, choose
-from rigd.instruments.formats import recognise
+from rigd.instruments.formats import Sheet, recognise
 from rigd.instruments.readings import DAY_US
-from rigd.instruments.sheet import Sheet
 from rigd.instruments.source import Source, Stamp
 from rigd.instruments.zones import find_zone, to_utc
 from rigd.records import Floats
@@ -44,9 +43,8 @@ def open_netcdf(file: Path | bytes, source: Source) -> Iterator[Sheet]:
         store = xr.backends.NetCDF4DataStore(opened)  # type: ignore[no-untyped-call]
         # xarray's own decoding drops the time of day from some epochs, such as ARM's.
         with xr.open_dataset(store, decode_times=False, decode_timedelta=False) as data:
-            yield _sheet(
-                data, f"{data.attrs} {[(n, data[n].attrs) for n in data.variables]}", source
-            )
+            top = f"{data.attrs} {[(name, data[name].attrs) for name in data.variables]}"
+            yield _sheet(data, top, source)
     except (OSError, RuntimeError, ValueError) as error:
         raise RigdError(f"cannot read it as netCDF ({error}): check that it is whole") from None
 
@@ -65,25 +63,19 @@ def open_mrr2(content: bytes, source: Source) -> Sheet:
         ) from None
     # xradar passes over the zone that each profile's first line states.
     top = content[:200].decode("latin-1")
-    source = replace(source, timezone=find_zone(top.split()[2:3], source)[0])
+    zone, about = find_zone(top.split()[2:3], source)
     data["time"] = data["time"].to_numpy().astype("datetime64[s]").astype(np.int64)
-    sheet = _sheet(data, top, source)
-    columns = [
-        replace(c, headings=(*c.headings, _MRR2_NAMES[c.headings[0]]))
-        if c.headings[0] in _MRR2_NAMES
-        else c
-        for c in sheet.columns
-    ]
-    return replace(sheet, columns=columns, zone=str(source.timezone))
+    sheet = _sheet(data, top, replace(source, timezone=zone), _MRR2_NAMES)
+    return sheet._replace(format=sheet.format._replace(zone=about))
 
 
-def _sheet(data: xr.Dataset, top: str, source: Source) -> Sheet:
+def _sheet(data: xr.Dataset, top: str, source: Source, aliases: Mapping[str, str] = {}) -> Sheet:
     clock = _clock(data, source)
     along = clock.dims[0]
     if clock.size > MAX_TIMES:
         raise RigdError(f"it has over {MAX_TIMES:,} times: split it, or average it first")
     columns = [
-        Column(i, (str(name), *([f"[{v.attrs['units']}]"] if v.attrs.get("units") else [])))
+        Column(i, tuple(filter(None, (str(name), _units(v), aliases.get(str(name))))))
         for i, (name, v) in enumerate(data.data_vars.items())
         if v.dtype.kind in "fiu" and along in v.dims
         if not _time_units(v, source) and name != clock.attrs.get("bounds")
@@ -93,15 +85,18 @@ def _sheet(data: xr.Dataset, top: str, source: Source) -> Sheet:
         variable = data[column.headings[0]]
         variable = variable.squeeze([d for d, n in variable.sizes.items() if d != along and n == 1])
         if across := [str(dim) for dim in variable.dims if dim != along]:
-            variable, range_m = _one_gate(variable, across, source)
-            column = replace(column, headings=(*column.headings, f"at {range_m:g} m"))
+            variable = _one_gate(variable, across, source)
+            column = replace(column, headings=(*column.headings, str(variable.name)))
         return variable.to_numpy().astype(float), column
 
     time_us, zone = _times(clock, source)
-    about = f"{clock.name} in {_time_units(clock, source)}"
     known = recognise(top, source)
-    stamp = _stamp(data, clock) or known.stamp or "end"
-    return Sheet(known, columns, time_us, read, about, zone, stamp)
+    known = known._replace(zone=zone, stamp=_stamp(data, clock) or known.stamp or "end")
+    return Sheet(known, columns, time_us, read, f"{clock.name} in {_time_units(clock, source)}")
+
+
+def _units(variable: xr.DataArray) -> str:
+    return f"[{variable.attrs['units']}]" if variable.attrs.get("units") else ""
 
 
 def _time_units(variable: xr.DataArray, source: Source) -> str:
@@ -111,10 +106,9 @@ def _time_units(variable: xr.DataArray, source: Source) -> str:
     if source.time_format and variable.name == (source.time_column or "time"):
         return source.time_format
     timelike = "time" in str(variable.name).lower()
-    for key in ("units", "Units", "unit", "long_name", "Name", "description")[
-        : 6 if timelike else 1
-    ]:
-        if since := _SINCE.search(str(variable.attrs.get(key, ""))):
+    texts = variable.attrs.values() if timelike else ()
+    for text in (variable.attrs.get("units"), *texts):
+        if since := _SINCE.search(str(text)):
             return since[0]
     return "seconds since 1970-01-01" if timelike and 1e9 < variable[0] < 3e9 else ""
 
@@ -123,13 +117,10 @@ def _clock(data: xr.Dataset, source: Source) -> xr.DataArray:
     """The times of the variable that is wanted, or else those that most variables have."""
     clocks = [data[name] for name in data.variables if _time_units(data[name], source)]
     if not clocks:
-        raise RigdError(
-            f"no variable holds times: give {source.option('time-column')}, and"
-            f" {source.option('time-format')} such as 'seconds since 1970-01-01'"
-        )
+        raise RigdError("no variable holds times: give --ROLE-time-column and --ROLE-time-format")
     if source.time_column:
         named = [Column(i, (str(clock.name),)) for i, clock in enumerate(clocks)]
-        return clocks[choose(named, source.time_column, source.option("time-column")).index]
+        return clocks[choose(named, source.time_column, "--ROLE-time-column").index]
     wanted = [data[source.column]] if source.column in data else data.data_vars.values()
     return max(clocks, key=lambda c: (sum(c.dims[0] in v.dims for v in wanted), c.name in c.dims))
 
@@ -150,9 +141,7 @@ def _times(clock: xr.DataArray, source: Source) -> tuple[Floats, str]:
     time_us[~(np.abs(time_us) < 1e16)] = np.nan  # never written
     # cftime passes over an offset such as CF's own example, -6:00.
     zone, about = find_zone([re.sub(r"^ *(?=[-+]\d)", "UTC", rest), "UTC"], source)
-    if (timed := np.isfinite(time_us)).any():
-        time_us[timed] = to_utc(time_us[timed], zone, source)
-    return time_us, about
+    return to_utc(time_us, zone), about
 
 
 def _stamp(data: xr.Dataset, clock: xr.DataArray) -> Stamp | None:
@@ -163,9 +152,8 @@ def _stamp(data: xr.Dataset, clock: xr.DataArray) -> Stamp | None:
     return "end" if time >= end else "start" if time <= start else "middle"
 
 
-def _one_gate(
-    variable: xr.DataArray, across: list[str], source: Source
-) -> tuple[xr.DataArray, float]:
+def _one_gate(variable: xr.DataArray, across: list[str], source: Source) -> xr.DataArray:
+    """The series at the gate nearest to --radar-range, named after its range."""
     gates = variable.coords.get(across[0]) if across[0] in variable.coords else None
     scale = None if gates is None else _METRES.get(gates.attrs.get("units", "m"))
     profile = len(across) == 1 and source.role == "radar"
@@ -180,7 +168,7 @@ def _one_gate(
     if source.range is None or not low - slack <= source.range <= high + slack:
         raise (ChoiceNeeded if source.range is None else RigdError)(
             f"{variable.name} has {len(ranges_m)} gates from {low:g} to {high:g} m:"
-            f" choose one with {source.option('range')} METRES"
+            " choose one with --radar-range METRES"
         )
     nearest = int(np.nanargmin(np.abs(ranges_m - source.range)))
-    return variable.isel({across[0]: nearest}), float(ranges_m[nearest])
+    return variable.isel({across[0]: nearest}).rename(f"at {ranges_m[nearest]:g} m")

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from rigd.instruments.columns import Column, plain
 from rigd.instruments.formats import Format
 
+_SCALE = r"(?:(0[.,]\d+)|1/(10+)(?:th)?|(?:10\^?|1e)-(\d)|(ten|hundred)ths(?: of)?(?: an?)?)"
+
 
 class Unit(NamedTuple):
     """A value times `factor`, plus `offset`, is in the unit `base`."""
@@ -19,6 +21,7 @@ class Unit(NamedTuple):
 
 class Quantity(NamedTuple):
     name: str
+    option: str  # how its options for a column and a unit start
     units: Mapping[str, Unit]  # by the pattern of their spellings, the most specific first
     examples: str
     named: str  # in the heading of a column that holds it
@@ -31,16 +34,15 @@ class Quantity(NamedTuple):
         ('mm/h', 0.6)
         """
         for pattern, unit in self.units.items():
-            scaled = (
-                rf"(?<![a-z])(?:(0[.,]\d+)|1/(10+)(?:th)?|(tenths) of(?: an?)?)? ?(?:{pattern})"
-            )
-            if found := re.search(scaled + r"(?![a-z]| ?/)", plain(text), re.IGNORECASE):
-                decimal, divisor, tenths = found.groups()[:3]
-                scale = float((decimal or "1").replace(",", ".")) / int(divisor or 1)
-                scale /= (10 if tenths else 1) * int(found.groupdict().get("count") or 1)
-                return unit._replace(
-                    factor=round(unit.factor * scale, 12), written=found[0].strip()
-                )
+            # "mm x 10" may be meant either way, and "mm/week" is not mm.
+            scaled = rf"(?<![a-z])(?<!\d[x*×]){_SCALE}? ?(?:{pattern})(?![a-z]| ?/| ?[x*×] ?\d)"
+            if found := re.search(scaled, plain(text), re.IGNORECASE):
+                decimal, divisor, power, part = found.groups("")[:4]
+                scale = float(decimal.replace(",", ".") or 1) / int(divisor or 1)
+                scale /= 10 ** int(power or {"ten": 1, "hundred": 2}.get(part.lower(), 0))
+                scale /= int(found.groupdict().get("count") or 1)
+                factor = round(unit.factor * scale, 12)
+                return unit._replace(factor=factor, written=found[0].strip())
         return None
 
     def stated(self, column: Column, known: Format) -> Unit | None:
@@ -60,9 +62,7 @@ class Quantity(NamedTuple):
             if unit is None:
                 return bool(named) and not re.search(r"[(\[]", column.name)
             # Metres and centimetres measure much else at a weather station.
-            return (
-                bool(named) or self is not PRECIPITATION or not re.match(r"(?i)c?m\b", unit.written)
-            )
+            return bool(named or not re.match(r"(?i)c?m\b", unit.written) or self is WIND)
 
         unlike = rf"{self.unlike}|flag|qual|status|(?<![a-z])(qc|std?|err(or)?)(?![a-z])"
         return [c for c in columns if may_hold(c) and not re.search(unlike, c.name, re.I)]
@@ -74,16 +74,21 @@ def _alone(symbol: str) -> str:
 
 
 _LENGTHS_MM = {
-    r"mm|мм|millimet(?:er|re)s?|(?:kg|l)[ ./]?m[-^*]*2": 1,
+    r"mm|мм|毫米|millimet(?:er|re)s?|(?:kg|l)[ ./]?m[-^*]*2": 1,
     r"cm|centimet(?:er|re)s?": 10,
     r"inch(?:es)?|in(?= ?/| h)|(?<=\d )in$|(?<=\d)in|^in$|" + _alone("in"): 25.4,
     r"m(?=[ /]s)|^m$|" + _alone("m"): 1000,
 }
-_TIMES_H = {"h(?:r|our|eure|ora)?|std|tim|uur": 1, "min(?:ute)?": 60, "s(?:ec(?:ond)?)?": 3600}
-_PER = r"[ _./]*(?:per[ _])?(?P<count>[1-9]\d*)? ?"
+_TIMES_H = {
+    "h(?:r|our|eure|ora)?|std|stunde|tim|uur|ч|小时": 1,
+    "min(?:ute)?": 60,
+    "s(?:ec(?:ond)?)?": 3600,
+}
+_PER = r"[ _./*·]*(?:per[ _]|pro |p(?=h))?(?P<count>[1-9]\d*)? ?"
 
 PRECIPITATION = Quantity(
     "precipitation",
+    "--gauge",
     {
         f"(?:{length}){_PER}(?:{time})": Unit("mm/h", mm * per_hour)
         for length, mm in _LENGTHS_MM.items()
@@ -96,14 +101,16 @@ PRECIPITATION = Quantity(
 )
 REFLECTIVITY = Quantity(
     "reflectivity",
+    "--radar",
     {"dbz[eh]?": Unit("dBZ"), r"mm\W{0,2}6\W*m\W{0,3}3|(?<=\[)z(?=\])|linear": Unit("Z")},
     "dBZ or linear",
     named="refle[ck]t|(?<![a-z])z[eh]?(?![a-z])",
     unlike="differential|zdr|ldr|snr|to.noise|(?<![a-z])ratio|depol|cross|xpol|veloc|width",
 )
-_DEGREES = r"(?:°|º|o|deg(?:rees?)?\.?|grad(?:en)?)[ _]?"
+_DEGREES = r"(?:[°ºo?\ufffd]|deg(?:rees?)?\.?|grad(?:en)?)[ _]?"
 TEMPERATURE = Quantity(
     "temperature",
+    "--weather-temperature",
     {
         f"{_DEGREES}c|(?:{_DEGREES})?celsius|^c$|{_alone('c')}": Unit("°C"),
         f"{_DEGREES}f|(?:{_DEGREES})?fahrenheit|^f$|{_alone('f')}": Unit("°C", 5 / 9, -160 / 9),
@@ -111,11 +118,12 @@ TEMPERATURE = Quantity(
     },
     "C, F or K",
     named="temp|lämpö|気温|^t(a|air|2m)?$",
-    unlike="dew|taup|dagg|kaste|wet|soil|boden|ground|surf|road|snow|chill|max|min(?!ute)|ylin|alin"
+    unlike="dew|taup|ros[ée]e|roc[ií]o|rugiada|d[au]gg|露点|water|wtmp|wasser|kaste|wet|soil|boden|ground|surf|road|snow|chill|max|min(?!ute)|ylin|alin"
     "|sensor|cell|panel|ptemp|logger|intern|electr|elec_|orifice|heat|housing",
 )
 WIND = Quantity(
     "wind",
+    "--weather-wind",
     {
         "m[ /._]?s(?:ec)?|mps|met(?:er|re)s? per se(?:cond|kund)|met(?:er|re)s/second": Unit("m/s"),
         "km[ /._]?hr?|kph": Unit("m/s", 1 / 3.6),
@@ -124,6 +132,6 @@ WIND = Quantity(
     },
     "m/s, km/h, kn or mph",
     named="wind|vind|wspd|tuul|風速",
-    unlike="gust|böe|puuska|byvind|max|peak|dir|richt|rikt|suunta|chill|rain|precip|fall|doppler"
+    unlike="gu?st|rafale|racha|raffica|kast|böe|puuska|byvind|max|peak|dir|richt|rikt|suunta|chill|rain|precip|fall|doppler"
     "|east|north|vertical|(?<![a-z])[uvw](?![a-z])",
 )

@@ -50,10 +50,6 @@ class Source:
     wind_column: str | None = None
     wind_unit: str | None = None
 
-    def option(self, name: str) -> str:
-        """The command-line option that a message should name."""
-        return f"--{self.role}-{name}"
-
 
 def sources(options: Mapping[str, Any], timezone: str | None = None) -> dict[str, Source]:
     """A source for each instrument among options that are named as on the command line.

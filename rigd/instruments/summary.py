@@ -39,7 +39,7 @@ def summarise(source: Source) -> Iterator[Fact]:
     yield "format", sheet.format.name
     yield "columns", listed(sheet.columns, len(sheet.columns))
     yield "time", sheet.clock
-    yield "zone", sheet.zone
+    yield "zone", sheet.format.zone
     if len(time_us) > 1:
         yield "rows", f"from {format_time(time_us[0])} to {format_time(time_us[-1])}"
         yield "step_s", float(np.median(np.diff(time_us)) / SECOND_US)

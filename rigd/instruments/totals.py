@@ -3,31 +3,30 @@
 import numpy as np
 
 from rigd.errors import RigdError
-from rigd.instruments.files import Stamped
 from rigd.instruments.readings import DAY_US, HOUR_US
-from rigd.instruments.source import Source
+from rigd.instruments.series import Series
 from rigd.records import Floats
 
 BUCKET_NOISE_MM = 0.3  # a weighed total wavers by less; a larger fall is an emptying
 SUSTAINED_MM_H = 30  # no snowfall keeps this up
 
 
-def is_running_total(stamped: Stamped, source: Source) -> bool:
+def is_running_total(series: Series) -> bool:
     """Amounts fall as often as they rise, and return to zero. A total keeps its level.
 
     One that does, but is low enough to be snow by the interval, is the user's to settle.
     """
-    declared = stamped.format.variable(stamped.column).total
-    if source.total is not None or declared:
-        return source.total is not False
-    known = np.isfinite(stamped.values) & (stamped.values != -1)
-    mm, time_of_day_h = stamped.values[known], stamped.time_us[known] % DAY_US / HOUR_US
+    given, declared = series.source.total, series.format.variable(series.column).total
+    if given is not None or declared:
+        return given is not False
+    known = np.isfinite(series.values) & (series.values != -1)
+    mm, time_of_day_h = series.values[known], series.time_us[known] % DAY_US / HOUR_US
     levels = np.abs(mm[mm != 0])
     if len(levels) < 3:
         return False
     changes = np.diff(mm)
     rising, falling = np.sum(changes > 0), np.sum(changes < 0)
-    level, step_h = np.median(levels), np.median(np.diff(stamped.time_us)) / HOUR_US
+    level, step_h = np.median(levels), np.median(np.diff(series.time_us)) / HOUR_US
     climbs = rising >= 8 and rising > 2.5 * falling
     holds = np.quantile((np.maximum.accumulate(mm) - mm)[np.argmax(mm != 0) :], 0.9) < 0.2 * level
     only_resets = len(levels) > 20 * falling and not mm[1:][changes < 0].any()
@@ -41,7 +40,7 @@ def is_running_total(stamped: Stamped, source: Source) -> bool:
         return True
     if seldom_falls and declared is None:
         raise RigdError(
-            f"the gauge's {stamped.column.name!r} seldom falls, like a running total:"
+            f"the gauge's {series.column.name!r} seldom falls, like a running total:"
             " give --gauge-total or --gauge-increments"
         )
     return False

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rigd.errors import RigdError
-from rigd.instruments.files import NoSuchColumn, read_files, without_marks
-from rigd.instruments.intervals import intervals, once_each, to_readings
+from rigd.instruments.files import NoSuchColumn, read_files
 from rigd.instruments.quantities import TEMPERATURE, WIND, Quantity
 from rigd.instruments.readings import Readings
 from rigd.instruments.source import Source
@@ -40,16 +39,9 @@ def _read(source: Source, quantity: Quantity, lowest: float, highest: float) -> 
     if source.column == "none":
         return None
     try:
-        stamped = read_files(source, quantity, f"{quantity.name}-")
+        series = read_files(source, quantity)
     except NoSuchColumn:
         return None
-    if not (unit := stamped.unit):
-        raise RigdError(
-            f"the weather file's {stamped.column.name!r} states no unit:"
-            f" give --weather-{quantity.name}-unit {quantity.examples}"
-        )
-    values = without_marks(stamped, source) * unit.factor + unit.offset
+    values = series.measured()
     values[(values < lowest) | (values > highest)] = np.nan
-    stamped = once_each(stamped, values, source)
-    read_as = f"{quantity.name} in {unit.written}"
-    return to_readings(*intervals(stamped, source), stamped.values, stamped, source, read_as)
+    return series.once_each(values).readings(f"{quantity.name} in {series.unit.written}")

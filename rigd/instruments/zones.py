@@ -20,10 +20,11 @@ _OFFSET = re.compile(
     r"([-+]?) ?(1[0-4]|0?\d)(?::?([0-5]\d)|[.,](\d\d?))?(?!\d)",
     re.IGNORECASE,
 )
-_UTC = re.compile(r"(?<![a-z/])(utc|gmt|zulu)(?![a-z])|\bUT\b", re.IGNORECASE)
+_UTC = re.compile(r"(?<![a-z/])(utc|gmt|zulu)(?![a-z])|\bUT\b|\(TU\)", re.IGNORECASE)
 _STANDARD = "(?<![a-z])(lst|mez)(?![a-z])|standard time|normal(tid|zeit)|winter ?(time|zeit)"
 _LOCAL = re.compile(
-    rf"{_STANDARD}|ortszeit|paikallinen|behind|ahead"
+    rf"{_STANDARD}|ortszeit|paikallinen|местн|моск|北京|標準時|behind|ahead"
+    r"|(utc|gmt) ?\d\d?:\d\d"
     r"|(?-i:(?:\(|\b(?:are|in) )[A-Z]{2,4}(?<!GM)T\b)"
     r"|(?<![a-z])(lo[ck]ale?(time|zeit)?|lt|mesz|[ce]es?t|bst|[ecmp][sd]t)(?![a-z])"
     r"|(daylight|summer|eastern|central|mountain|pacific)\b.* time",
@@ -59,8 +60,11 @@ def find_zone(statements: Iterable[str], source: Source) -> tuple[tzinfo, str]:
     return assumed, f"{assumed} (the file names no zone)"
 
 
-def to_utc(wall_us: Floats, zone: tzinfo, source: Source) -> Floats:
+def to_utc(wall_us: Floats, zone: tzinfo) -> Floats:
     """Where a clock is put back, the order of the rows tells the two hours apart."""
+    timed, utc_us = np.isfinite(wall_us), wall_us.copy()
+    if not len(wall_us := wall_us[timed]):
+        return utc_us
     order = slice(None, None, -1 if wall_us[0] > wall_us[-1] else 1)
     wall = pd.DatetimeIndex(wall_us[order].astype(np.int64).astype("datetime64[us]"))
     try:
@@ -68,9 +72,10 @@ def to_utc(wall_us: Floats, zone: tzinfo, source: Source) -> Floats:
     except ValueError:
         raise RigdError(
             f"its times do not follow the change of summer time in {zone}: if the logger keeps"
-            f" one offset all year, give that, as in {source.option('timezone')} +01:00"
+            " one offset all year, give that, as in --ROLE-timezone +01:00"
         ) from None
-    return local.tz_convert(None).to_numpy().astype(np.int64).astype(float)[order]
+    utc_us[timed] = local.tz_convert(None).to_numpy().astype(np.int64)[order]
+    return utc_us
 
 
 def _stated(text: str, source: Source) -> tzinfo | None:
@@ -92,10 +97,7 @@ def _stated(text: str, source: Source) -> tzinfo | None:
     if not (named or local or re.search(ZONE_WORD, text, re.IGNORECASE)):
         return None
     if named or source.default_timezone is None:
-        raise RigdError(
-            f"its times are marked {text[:80]!r}: give {source.option('timezone')},"
-            " such as Europe/Berlin or +01:00"
-        )
+        raise RigdError(f"its times are marked {text[:80]!r}: give --ROLE-timezone, as in +01:00")
     if re.search(_STANDARD, text, re.IGNORECASE):
         summer_and_winter = (datetime(2025, m, 1, tzinfo=source.default_timezone) for m in (1, 7))
         return timezone(min(moment.utcoffset() or timedelta() for moment in summer_and_winter))

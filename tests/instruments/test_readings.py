@@ -162,7 +162,7 @@ def test_damage_never_crashes(gauge, junk, at):
         ("a,b,snow\n" + lines("{t},{t:%Y-%m-%d} 01:{t:%M},{v}"), {}, "--gauge-time-column"),
         (every(10, [0, 0.1, 0.1, 0.3, 0.4]), {}, "--gauge-total or --gauge-increments"),
         (CLEAN + lines("{t},7"), {}, "different values for the same time"),
-        (CLEAN + "2027-01-16 00:20,0,5\n", {}, "line 6 has 3 cells"),
+        (CLEAN + "2027-01-16 00:20,0,5\n", {}, "line 6 has more cells"),
         ("time,snow\n" + lines("{t},{v}x"), {}, "no column holds numbers"),
         (
             every(60, [1, 0] * 3, start=ENDS[0].replace(month=3, day=27)),

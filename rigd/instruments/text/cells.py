@@ -16,7 +16,7 @@ NUMBER = re.compile(
     re.IGNORECASE,
 )
 NO_VALUE = re.compile(r"[-/*?.x×#]*|#.*|[-+]?(nan?|inf(inity)?)|n/a|null|none|m(issing)?", re.I)
-_TRACE = re.compile(r"^(T|Tr|tr|[Tt]race)$")
+_TRACE = re.compile(r"^(T|Tr|tr|[Tt]race|< ?0[.,]\d+)$")
 
 
 def parse_numbers(cells: Sequence[str], strict: bool = True) -> tuple[Floats, str]:

@@ -1,6 +1,6 @@
 """Which columns of a table tell the time, found by their values.
 
-Every way in which the columns around a date or a year could spell a time is tried. The right one
+Every way in which a date, and the columns around it, could spell a time is tried. The right one
 gives each row a time of its own, at even steps. Headings count too, where rigd knows their words.
 """
 
@@ -19,7 +19,7 @@ from rigd.instruments.readings import DAY_US
 from rigd.instruments.source import Source, Stamp
 from rigd.instruments.text import stamps
 from rigd.instruments.text.cells import NUMBER
-from rigd.instruments.text.layout import YEAR, Table
+from rigd.instruments.text.layout import Table
 from rigd.records import Floats
 from rigd.times import MINUTE_US, SECOND_US
 
@@ -27,6 +27,7 @@ Layout = dict[str, Column]  # the column of each field, by the names of `stamps.
 
 _DATES = {"ymd": "year month day", "dmy": "day month year", "mdy": "month day year"}
 _TIMES = ",clock,hour,hour minute,hour minute second,hhmm,hhmm second,hhmmss,minutes,seconds"
+_WITHIN_DAY = set(re.split("[ ,]", _TIMES))
 _HEADINGS = {
     "year": "y|yy(yy)?|yr|year|jahr|年",
     "month": "mo|mon|month|monat|mois|mes|月",
@@ -38,24 +39,23 @@ _HEADINGS = {
     "hhmm": "hhmm|time|zeit|hour",
 }
 _HEADINGS |= {"minutes": _HEADINGS["minute"], "seconds": _HEADINGS["second"]}
-_START, _END = "start|beginn?|from|von|från|début", "ende?|stop|to|until|bis|till|fin"
+_START = "start|beginn?|anfang|from|von|från|fra|d[ée]but|inizio|in[ií]cio|desde|alku"
+_END = "ende?|einde?|stop|slutt?|to|until|bis|till?|fine?|fim|hasta|loppu"
 
 
 class Clock(NamedTuple):
+    """The rows' times, as one layout reads them."""
+
     layout: Layout
     wall_us: Floats  # of each row; NaN where it has no time
     offset_us: Floats  # from UTC; NaN where the row states none
 
-    def __str__(self) -> str:
-        return ", ".join(f"{field} in column {c.index + 1}" for field, c in self.layout.items())
-
     @property
     def stamp(self) -> Stamp:
         """A bare date stands for the day that it starts."""
-        timed = self.layout.keys() - {"date", "year", "month", "day", "doy"}
-        timed_within = np.any(self.wall_us % DAY_US > 0)
+        timed = self.layout.keys() & _WITHIN_DAY
         starts = any(column.says(_START) for column in self.layout.values())
-        return "end" if (timed or timed_within) and not starts else "start"
+        return "end" if (timed or np.any(self.wall_us % DAY_US > 0)) and not starts else "start"
 
     def evenness(self) -> int:
         """Its distinct times, and those of them that are the commonest step apart."""
@@ -68,53 +68,59 @@ class Clock(NamedTuple):
 
 
 def find_clock(table: Table, source: Source) -> Clock:
-    choices = [[_given(table, source)]] if source.time_format else _choices(table, source)
-    cells = table.cells({c for layouts in choices for layout in layouts for c in layout.values()})
-    distinct = {column: pd.factorize(np.array(each, object)) for column, each in cells.items()}
+    """The best reading of the rows' times. Two that are as good, and differ, are a question."""
 
     @cache
-    def parsed(field: str, column: Column) -> tuple[Floats, Floats]:
-        codes, texts = distinct[column]
-        values, offsets = stamps.parse_field(field, list(texts), source)
+    def parsed(field: str, column: Column, ditto: bool) -> tuple[Floats, Floats]:
+        codes, texts = pd.factorize(table.cells[column.index].to_numpy())
+        values, offsets = stamps.parse_field(field, list(texts))
+        if ditto:  # a sheet may write each date only once, beside the day's first time
+            codes = codes[np.maximum.accumulate(np.arange(len(codes)) * (texts[codes] != ""))]
         return values[codes], offsets[codes]
 
-    def clock(layout: Layout) -> Clock:
-        values, offsets = zip(*(parsed(*each) for each in layout.items()), strict=True)
+    def read(layout: Layout) -> Clock:
+        timed = bool(layout.keys() & _WITHIN_DAY)
+        fields = (parsed(f, c, timed and f not in _WITHIN_DAY) for f, c in layout.items())
+        values, offsets = zip(*fields, strict=True)
         wall_us = stamps.wall_clock(dict(zip(layout, values, strict=True)))
         return Clock(layout, wall_us, np.fmax.reduce(offsets))
 
-    clocks = [
-        _best(list({str(x): x for x in layouts}.values()), clock, source) for layouts in choices
-    ]
+    choices = [_given(table, source)] if source.time_format else _choices(table, source)
+    clocks = [_best(list({str(x): x for x in each}.values()), read) for each in choices]
     most = max(each.evenness() for each in clocks)
     best, *rivals = (each for each in clocks if 3 * each.evenness() >= most)
     if not all(map(best.agrees, rivals)):
         firsts = listed([next(iter(each.layout.values())) for each in (best, *rivals)])
-        raise RigdError(f"several columns hold times: give {source.option('time-column')} {firsts}")
+        raise RigdError(f"several columns hold times: give --ROLE-time-column {firsts}")
     # Totals and repeated headers have no digit where the time belongs; a mangled time has.
-    texts = [cells[column] for column in best.layout.values()]
-    untimed = np.flatnonzero(np.isnan(best.wall_us))
-    mangled = [row for row in untimed if texts[0][row].strip()[:1].isdigit()]
-    if len(untimed) == len(texts[0]) or len(mangled) > max(1, 0.05 * len(texts[0])):
-        example = " ".join(text[mangled[0] if mangled else 0] for text in texts if text)
+    untimed = table.cells.loc[np.isnan(best.wall_us), [c.index for c in best.layout.values()]]
+    mangled = untimed[untimed.iloc[:, 0].str.match(r"\s*\d")]
+    if len(untimed) == len(table.cells) or len(mangled) > max(1, 0.05 * len(table.cells)):
+        example = " ".join(pd.concat([mangled, untimed]).head(1).to_numpy().flat)
         raise RigdError(
-            f"cannot read the time {example[:40]!r}: check {source.option('date-order')},"
-            f" or give {source.option('time-column')} and {source.option('time-format')}"
+            f"cannot read the time {example[:40]!r}:"
+            " check --ROLE-date-order, or give --ROLE-time-column and --ROLE-time-format"
         )
     return best
 
 
-def _given(table: Table, source: Source) -> Layout:
+def _given(table: Table, source: Source) -> list[Layout]:
     """The fields of --time-format, side by side from the time column. A dash skips a column."""
-    first = choose(table.columns, source.time_column or "1", source.option("time-column"))
+    first = choose(table.columns, source.time_column or "1", "--ROLE-time-column")
     words = str(source.time_format).split()
     layout = {w: c for w, c in zip(words, table.columns[first.index :], strict=False) if w != "-"}
-    if {*words} - {*stamps.FIELDS, "-"} or not layout.keys() & {"date", "count", "year"}:
-        raise RigdError(
-            f"give {source.option('time-format')} a word for each column, as in 'year doy hhmm',"
-            f" from: {', '.join(stamps.FIELDS)}"
-        )
-    return layout
+    if {*words} - {*stamps.FIELDS, "-"} or not layout.keys() & {"date", *_DATES, "count", "year"}:
+        fields = ", ".join(stamps.FIELDS)
+        raise RigdError(f"give --ROLE-time-format a word for each column, from: {fields}")
+    orders = _orders(table, layout["date"], source) if "date" in layout else ["date"]
+    return [{order if w == "date" else w: c for w, c in layout.items()} for order in orders]
+
+
+def _orders(table: Table, column: Column, source: Source) -> list[str]:
+    """The orders that a column's dates may be in. Nobody who writes 01.02.2027 means January."""
+    if source.date_order or table.holds(column, r"\d\d?\. ?\d\d?\. ?\d{4}.*"):
+        return [source.date_order or "dmy"]
+    return ["date"] if table.holds(column, r"\d{4}.*") else list(_DATES)
 
 
 def _choices(table: Table, source: Source) -> list[list[Layout]]:
@@ -122,56 +128,55 @@ def _choices(table: Table, source: Source) -> list[list[Layout]]:
     found = {c: "date" for c in table.columns if table.holds(c, stamps.STAMP)}
     whole = [c for c in found if re.search(r"\d[:時]|\d{10}|\dT\d", " ".join(table.examples(c)))]
     for column in (c for c in table.columns if c not in found):
-        if table.holds(column, YEAR) or re.fullmatch(_HEADINGS["year"], column.name, re.I):
+        timelike = column.says(r"\w*(time|date)\w*")
+        if table.holds(column, stamps.YEAR) or re.fullmatch(_HEADINGS["year"], column.name, re.I):
             found[column] = "year"
-        elif table.holds(column, stamps.UNIX) or (
-            table.holds(column, stamps.SERIAL) and column.says(r"\w*(time|date)\w*")
-        ):
+        elif table.holds(column, stamps.UNIX) or (timelike and table.holds(column, stamps.SERIAL)):
             found[column] = "count"
-    option = source.option("time-column")
+    if not found and table.holds(table.columns[0], stamps.SERIAL):
+        found[table.columns[0]] = "count"
+    anchors = whole or list(found)
+    for hint in ("utc|gmt", _END):
+        anchors = [c for c in anchors if c.says(hint)] or anchors
     if source.time_column:
-        anchors = [choose(list(found) or table.columns, source.time_column, option)]
-    else:
-        anchors = whole or list(found)
-        for hint in ("utc|gmt", _END):
-            anchors = [c for c in anchors if c.says(hint)] or anchors
-    choices = [
-        [{"date": c}] if c in whole else list(_layouts(table, c, found.get(c, "date"), source))
-        for c in anchors
-    ]
+        anchors = [choose(list(found) or table.columns, source.time_column, "--ROLE-time-column")]
+    choices = [list(_layouts(table, c, found.get(c, "date"), c in whole, source)) for c in anchors]
     if not any(choices):
-        raise RigdError(f"no column holds dates: give {option} and {source.option('time-format')}")
+        raise RigdError("no column holds dates: give --ROLE-time-column and --ROLE-time-format")
     return list(filter(None, choices))
 
 
-def _layouts(table: Table, anchor: Column, kind: str, source: Source) -> Iterator[Layout]:
-    """The likelier come first."""
-    if kind == "count" and not table.holds(anchor, re.compile(r"\d{5}")):
-        yield {kind: anchor}
+def _layouts(
+    table: Table, anchor: Column, kind: str, whole: bool, source: Source
+) -> Iterator[Layout]:
+    """The likelier come first. A `whole` anchor holds the time of day too."""
+    dates = _orders(table, anchor, source) if kind == "date" else [kind]
+    if whole or (kind == "count" and not table.holds(anchor, r"\d{5}")):
+        yield from ({date: anchor} for date in dates)
         return
     numeric = [c for c in table.columns if table.holds(c, NUMBER)]
     clocks = [c for c in table.columns if table.holds(c, stamps.TIME_OF_DAY)]
     headed = {
         field: column
-        for field, pattern in _HEADINGS.items()
-        for column in numeric[::-1]
+        for (field, pattern), column in product(_HEADINGS.items(), numeric[::-1])
         if re.fullmatch(pattern, column.name, re.IGNORECASE)
     }
-    orders = [_DATES[source.date_order]] if source.date_order else [*_DATES.values(), "year doy"]
     if clocks:
         headed["clock"] = next((c for c in clocks if c.index > anchor.index), clocks[0])
-    for date, time in product(orders if kind == "year" else [kind], _TIMES.split(",")):
-        fields = f"{date} {time}".split()
-        start = anchor.index - fields.index(kind)
+    if kind == "year":
+        dates = [_DATES[source.date_order]] if source.date_order else [*_DATES.values(), "year doy"]
+    for date, time in product(dates, _TIMES.split(",")):
+        fields, anchored = f"{date} {time}".split(), "year" if kind == "year" else date
+        start = anchor.index - fields.index(anchored)
         adjacent = dict(zip(fields, table.columns[start:] if start >= 0 else [], strict=False))
-        for found in (adjacent | headed | {kind: anchor}, adjacent):
+        for found in (adjacent | headed | {anchored: anchor}, adjacent):
             layout = {f: found[f] for f in fields if found.get(f) in (*numeric, *clocks, anchor)}
             if len(set(layout.values())) == len(fields) < len(table.columns):
                 yield layout
 
 
-def _best(layouts: list[Layout], read: Callable[[Layout], Clock], source: Source) -> Clock:
-    """Of the ways to read the same columns. Two that are as good, and differ, are a question."""
+def _best(layouts: list[Layout], read: Callable[[Layout], Clock]) -> Clock:
+    """Of the ways to read the same columns."""
 
     def merit(layout: Layout) -> tuple[float, int, int, bool]:
         clock = read(layout)
@@ -183,9 +188,10 @@ def _best(layouts: list[Layout], read: Callable[[Layout], Clock], source: Source
     best, *rivals = (read(x) for x, m in zip(layouts, merits, strict=True) if m == max(merits))
     if rival := next((rival for rival in rivals if not best.agrees(rival)), None):
         first = min(column.index for column in best.layout.values()) + 1
-        either, other = " ".join(best.layout), " ".join(rival.layout)
-        raise RigdError(
-            f"its times can be read in two ways: give {source.option('time-column')} {first}"
-            f" and {source.option('time-format')} '{either}' or '{other}'"
-        )
+        (either, *_), (other, *_) = best.layout, rival.layout
+        cure = f"--ROLE-date-order {either} or {other}"
+        if either == other or either not in _DATES:
+            either, other = " ".join(best.layout), " ".join(rival.layout)
+            cure = f"--ROLE-time-column {first} and --ROLE-time-format '{either}' or '{other}'"
+        raise RigdError(f"its times can be read in two ways: give {cure}")
     return best

@@ -1,21 +1,24 @@
 """The shape of a delimited text: its separator, its notes and header, and where the data start."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
+import pandas as pd
+
 from rigd.delimited import SAMPLE_ROWS, Row, sniff, split_rows
 from rigd.errors import RigdError
 from rigd.instruments.columns import Column, plain
 from rigd.instruments.text.cells import NUMBER
-from rigd.instruments.text.stamps import SERIAL, STAMP, TIME_OF_DAY, UNIX
+from rigd.instruments.text.stamps import SERIAL, STAMP, TIME_OF_DAY, UNIX, YEAR
 from rigd.instruments.zones import ZONE_WORD
 
-MAX_ROWS = 5_000_000
+MAX_ROWS, MAX_CELLS = 5_000_000, 150_000_000
 
-YEAR = re.compile(r"(19|20)\d\d")
 _ROW_MARKS = (STAMP, UNIX, YEAR, SERIAL)  # the surest first
 _SHORT_YEAR = re.compile(r"\d\d")
 # A quoted cell with a line break in it, as a spreadsheet writes a wrapped heading or remark.
@@ -25,46 +28,21 @@ _NUMBERED_NOTE = re.compile(r"\W*(?:(?:col|field|spalte)[a-z]*\W*)?(\d+) ?[).:=,
 
 @dataclass(frozen=True)
 class Table:
-    text: str
-    separator: str
-    first_row: int
-    notes: list[str]  # the lines above the header
+    """A delimited text, taken apart."""
+
     columns: list[Column]
+    notes: list[str]  # the lines above the header
     sample: list[Row]  # the first rows of data
+    cells: pd.DataFrame  # all the rows, as text, with a column's index for its label
 
     def examples(self, column: Column) -> list[str]:
         return [row[column.index] for row in self.sample if any(row[column.index :][:1])]
 
-    def holds(self, column: Column, pattern: re.Pattern[str]) -> bool:
+    def holds(self, column: Column, pattern: str | re.Pattern[str]) -> bool:
+        """Whether most of the column matches, by some fifty of its cells."""
         cells = self.examples(column)
-        return 2 * sum(bool(pattern.fullmatch(cell)) for cell in cells) > len(cells)
-
-    def cells(self, columns: Collection[Column]) -> dict[Column, list[str]]:
-        """These columns, from the first row of data to the end of the text."""
-        width = len(self.columns)
-        kept: dict[Column, list[str]] = {column: [] for column in columns}
-        targets = [(cells.append, column.index) for column, cells in kept.items()]
-        short = False
-        for line, row in islice(
-            enumerate(split_rows(self.text, self.separator), 1), self.first_row, None
-        ):
-            if line > MAX_ROWS:
-                raise RigdError(f"it has over {MAX_ROWS:,} lines: split it, or average it first")
-            if not "".join(row).strip() or row[0].startswith("#"):
-                continue
-            if any(row[width:]) and any(NUMBER.fullmatch(cell) for cell in row[width - 1 :]):
-                raise RigdError(
-                    f"line {line} has {len(row)} cells where the others have {width}: mend it,"
-                    " and quote any value that holds the separator"
-                )
-            if short := len(row) < width:
-                # Between spaces nothing shows which cell was left out.
-                row = [""] * width if self.separator == " " else row + [""] * width
-            for append, index in targets:
-                append(row[index])
-        if short and len(self.sample) > 1 and not self.text.endswith(("\n", "\r")):
-            return {c: cells[:-1] for c, cells in kept.items()}  # cut off while it was written
-        return kept
+        cells = cells[:: 1 + len(cells) // 50]
+        return 2 * sum(bool(re.fullmatch(pattern, cell)) for cell in cells) > len(cells)
 
 
 def find_table(text: str) -> Table:
@@ -82,22 +60,52 @@ def find_table(text: str) -> Table:
     first = _first_data_row(rows, dated)
     sample = [row for row, is_dated in zip(rows[first:], dated[first:], strict=True) if is_dated]
     columns, notes = _columns([row for row in rows[:first] if any(row)], sample, separator)
-    return Table(text, separator, first, notes, columns, sample)
+    return Table(columns, notes, sample, _cells(text, separator, first, len(columns)))
+
+
+def _cells(text: str, separator: str, first: int, width: int) -> pd.DataFrame:
+    """The rows from line `first` on, without empty ones and comments."""
+    if (lines := text.count("\n")) > MAX_ROWS or lines * width > MAX_CELLS:
+        raise RigdError(f"it has over {MAX_ROWS:,} lines or {MAX_CELLS:,} cells: split it")
+    body = re.sub(r"\n#.*", "\n", text.split("\n", first)[-1])
+    whole, _, last = body.rpartition("\n")
+    if whole and len(next(split_rows(last, separator), [])) < width:
+        body = whole  # its last line was cut off while it was written
+    if '"' in body:  # a stray quote must not swallow the rows below it
+        body = re.sub(rf'(?<![^\n{separator}])( *(?:"[^"\n]*")+)|"', r"\1", body)
+    # One column more than there should be shows the rows that overflow.
+    cells = pd.read_csv(
+        io.BytesIO(f"{separator.join('x' * (width + 1))}\n{body}".encode()),
+        sep=r"\s+" if separator == " " else separator,
+        usecols=range(width + 1),
+        index_col=False,
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=separator != "\t",
+    ).set_axis(range(width + 1), axis="columns")
+    for row, *end in cells.loc[cells[width] != "", width - 1 :].itertuples():
+        if any(map(NUMBER.fullmatch, end)):
+            raise RigdError(
+                f"line {first + row + 1} has more cells than the {width} of the others: mend it,"
+                " and quote any value that holds the separator"
+            )
+    if separator == " ":  # nothing shows which cell a short row left out
+        cells.loc[(cells[width - 1] == "") & (cells[0] != "")] = "-"
+    return cells.iloc[np.flatnonzero(cells.to_numpy().any(axis=1))]
 
 
 def _dated(rows: list[Row], patterns: Collection[re.Pattern[str]]) -> list[bool]:
     """Which rows have a time in the cell where most rows have one."""
     rows = [[*map(plain, r[:50])] if len(r) > 1 and not r[0].startswith("#") else [] for r in rows]
-    marked = [
-        [[i for i, cell in enumerate(row) if mark.fullmatch(cell)] if row else [] for row in rows]
-        for mark in patterns
+    marks = [
+        {(kind, i) for kind, p in enumerate(patterns) for i, c in enumerate(row) if p.fullmatch(c)}
+        for row in rows
     ]
-    tallies = [Counter(i for cells in marks for i in cells) for marks in marked]
-    most = max(max(tally.values(), default=0) for tally in tallies)
-    for marks, tally in zip(marked, tallies, strict=True):
-        if common := [i for i, count in tally.items() if 2 * count > most]:
-            return [min(common) in cells for cells in marks]
-    return [False] * len(rows)
+    tally = Counter(mark for each in marks for mark in each)
+    most = max(tally.values(), default=0)
+    surest = min((mark for mark, count in tally.items() if 2 * count > most), default=None)
+    return [surest in each for each in marks]
 
 
 def _first_data_row(rows: list[Row], dated: list[bool]) -> int:

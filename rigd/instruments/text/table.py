@@ -7,13 +7,13 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from rigd.errors import RigdError
-from rigd.instruments.columns import Column
-from rigd.instruments.formats import Format, recognise
-from rigd.instruments.sheet import Sheet
+from rigd.instruments.columns import HUMP, Column
+from rigd.instruments.formats import Format, Sheet, recognise
 from rigd.instruments.source import Source
 from rigd.instruments.text.cells import NO_VALUE, NUMBER, parse_numbers
 from rigd.instruments.text.clock import Clock, find_clock
 from rigd.instruments.text.layout import Table, find_table
+from rigd.instruments.text.stamps import STAMP
 from rigd.instruments.zones import ZONE_WORD, find_zone, to_utc
 from rigd.records import Floats
 
@@ -25,38 +25,42 @@ _MISSING_NOTE = re.compile(
     r"(?:missing|no.?data|fill.?value|fehlwert)\D{0,30}?(-?\d{2,}\.?\d*)", re.I
 )
 _ZONE_CELL = re.compile(r"(UTC|GMT)([-+][\d:]+)?|[A-Z]{1,3}[SD]T|[CE]ET|[A-Z][a-z]+/[A-Z]\w+")
+# Capitals of any alphabet in brackets, unless they spell out the form of a date.
+_UNKNOWN_ZONE = re.compile(r"[(\[](?!(?:[YMDHSAJT]+|ISO|ENDE?)\b)[A-ZÀ-ÞΑ-ΩА-Я]{2,4}[)\]]")
 _ABOUT_TIME = re.compile(
-    r"(?i:(?<![a-z])(time|stamp|date|clock|zeit|tid|aika|heure|hora|tijd)|時刻|utc|gmt)"
+    r"(?i:(?<![a-z])(time|stamp|date|clock|zeit|tid|aika|heure|hora|tijd)|時刻|时间|врем|utc|gmt)"
     r"|[A-Z]\w+/[A-Z][a-z]|Etc/|(^\W*|\()[A-Z]{1,3}[SD]T(\)|$)"
 )
 
 
 def open_text(content: bytes, source: Source) -> Sheet:
-    decoded = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0)
+    # The likeliest comes first, but bytes are hardly ever valid UTF-8 by chance.
+    decoded = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if decoded is None:
         raise RigdError("it is neither text nor netCDF: save it as CSV, in UTF-8")
     text = _CONTROL_CODES.sub("", str(decoded)).replace("\r\n", "\n").replace("\r", "\n")
     known = recognise(text[:20_000], source)
-    text = re.sub(known.skip, "", text) if known.skip else text
-    table = find_table(f"{known.header}\n{text}" if known.header else text)
+    for pattern, replacement in known.rewrite:
+        text = re.sub(pattern, replacement, text)
+    table = find_table(text)
     clock = find_clock(table, replace(source, time_column=source.time_column or known.time_column))
 
     time_us, zone_name = clock.wall_us - clock.offset_us, "the zone that its times state"
     if (naive := np.isfinite(clock.wall_us) & np.isnan(clock.offset_us)).any():
         zone, zone_name = find_zone(_zone_statements(table, clock, known), source)
-        time_us[naive] = to_utc(clock.wall_us[naive], zone, source)
+        time_us[naive] = to_utc(clock.wall_us[naive], zone)
 
     def read(column: Column) -> tuple[Floats, Column]:
-        cells = np.array(table.cells([column])[column], object)
-        values, unit = parse_numbers(np.where(np.isnan(time_us), "", cells).tolist())
+        values, unit = parse_numbers(table.cells[column.index].mask(np.isnan(time_us), "").tolist())
         return values, replace(column, legend=unit or column.legend)
 
     columns = [c for c in table.columns if c not in clock.layout.values() and _numeric(table, c)]
     columns = [c for c in columns if source.column or table.examples(c)]
     missing = tuple(map(float, _MISSING_NOTE.findall("\n".join(table.notes))))
-    return Sheet(
-        known, columns, time_us, read, str(clock), zone_name, known.stamp or clock.stamp, missing
-    )
+    known = known._replace(zone=zone_name, stamp=known.stamp or clock.stamp, missing=missing)
+    about = ", ".join(f"{field} in column {c.index + 1}" for field, c in clock.layout.items())
+    return Sheet(known, columns, time_us, read, about)
 
 
 def _zone_statements(table: Table, clock: Clock, known: Format) -> list[str]:
@@ -68,7 +72,9 @@ def _zone_statements(table: Table, clock: Clock, known: Format) -> list[str]:
         if c.says("tz|(time)?zone") or (c.index > columns[0].index and table.holds(c, _ZONE_CELL))
         for cell in table.examples(c)
     }
-    within = re.findall(r":\d\d ?(?![AP]M\b)([A-Z]{2,5})$", table.examples(columns[-1])[0])
+    within = re.findall(
+        r":\d\d ?(?![AP]M\b)([A-Z]{2,5})$", "".join(table.examples(columns[-1])[:1])
+    )
     # A note that holds a time of its own, as "exported 12:00 UTC", says nothing of the rows.
     notes = [
         note
@@ -77,18 +83,13 @@ def _zone_statements(table: Table, clock: Clock, known: Format) -> list[str]:
         or (_ABOUT_TIME.search(note) and not re.search(r"(?<![-+\d])\d\d?:\d\d", note))
     ]
     headings = " ".join(heading for column in columns for heading in column.headings)
-    headings = re.sub(r"_[a-z]+", lambda word: word[0].upper(), headings)  # as in time_akst
+    headings = re.sub(HUMP, " ", re.sub(r"_[a-z]+", lambda w: w[0].upper(), headings))  # time_akst
+    headings = f"{headings} as time zone" if _UNKNOWN_ZONE.search(headings) else headings
     cells = "a time zone that changes" if len(beside) > 1 else "".join(beside)
-    return [
-        *(f"time zone {name}" for name in within),
-        known.zone,
-        headings,
-        cells,
-        "; ".join(notes),
-    ]
+    return [*(f"time zone {x}" for x in within), known.zone, headings, cells, "; ".join(notes)]
 
 
 def _numeric(table: Table, column: Column) -> bool:
     """A column that starts with no values may hold numbers further down."""
     cells = [cell for cell in table.examples(column) if not NO_VALUE.fullmatch(cell)]
-    return not cells or any(map(NUMBER.fullmatch, cells))
+    return not cells or (any(map(NUMBER.fullmatch, cells)) and not table.holds(column, STAMP))
