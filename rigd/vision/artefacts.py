@@ -27,7 +27,9 @@ def is_fringe(particle: Particle, background: Image) -> bool:
     x, y, width, height = particle.box
     around = grown(particle.box, REACH_PX, background.shape)
     part = background[region(around)]
-    relief = cv2.dilate(part, np.ones((REACH_PX + 1, REACH_PX + 1), np.uint8)) - part.min()
+    relief = cv2.dilate(part, np.ones((REACH_PX + 1, REACH_PX + 1), np.uint8)) - np.float32(
+        np.quantile(part[::2, ::2], 0.25)
+    )
     own = particle.cutout.mask[region(Box(CUTOUT_PAD_PX, CUTOUT_PAD_PX, width, height))]
     under = relief[region(Box(x - around.x, y - around.y, width, height))][own > 0]
     return bool(np.mean(under > particle.brightness / 3) > 0.7)

@@ -21,20 +21,20 @@ PROVING_FRAMES = 8
 class Mark:
     """A small fixed object, which is bright for as long as the lamps are."""
 
-    def __init__(self, box: Box, background: Image, ground: float) -> None:
+    def __init__(self, box: Box, background: Image) -> None:
         self._part = region(box)
         self._picture = background[self._part].copy()
-        self._light = cv2.mean(self._picture)[0] - ground
-        self.is_bright = self._light > 1 and self._picture.max() - ground > PLAIN_CONTRAST
+        self._light = _relief(self._picture)
+        self.is_bright = self._light > 3 and np.ptp(self._picture) > PLAIN_CONTRAST
         self.has_moved = self._was_seen = False
         # One mark that goes may be a flake falling off the window, unless it is in a corner,
         # where users are told to put one, or it fades where it is.
         centre = (box.y + box.height / 2, box.x + box.width / 2)
         self.is_witness = all(abs(np.divide(centre, background.shape) - 0.5) > 0.25)
 
-    def share(self, pixels: Image, ground: float) -> float:
+    def share(self, pixels: Image) -> float:
         """How much of its light it has in this frame."""
-        share = (cv2.mean(pixels[self._part])[0] - ground) / self._light
+        share = _relief(pixels[self._part]) / self._light
         self._was_seen |= share > 0.5
         if not self._was_seen:  # it came, or went, while the background was being learnt
             self.has_moved = True
@@ -44,6 +44,11 @@ class Mark:
             self.has_moved |= alike < 0.4
             self.is_witness |= alike > 0.9
         return share
+
+
+def _relief(part: Image) -> float:
+    """The mean level above the darker side, which shares any band of flicker."""
+    return cv2.mean(part)[0] - min(cv2.mean(part[:, :1])[0], cv2.mean(part[:, -1:])[0])
 
 
 class LampWatch:
@@ -72,7 +77,7 @@ class LampWatch:
         # A ground that is all but black looks the same with the lamps off.
         of_ground = ground / self._lit_ground if self._lit_ground >= 2 else 1
         of_snow = median(self._snow) / self._lit_snow if self._lit_snow else 1
-        of_marks = median([mark.share(pixels, ground) for mark in self._marks] or [1])
+        of_marks = median([mark.share(pixels) for mark in self._marks] or [1])
         self._marks = [mark for mark in self._marks if not mark.has_moved]
         if of_ground > 0.9 and len(self._marks) < 2 and not any(m.is_witness for m in self._marks):
             self._marks, of_marks = self._marks if of_marks > 0.15 else [], 1
@@ -117,7 +122,7 @@ class LampWatch:
             before = (
                 self._fixed if self._fixed.shape == visibility.fixed.shape else visibility.fixed
             )
-            self._marks = _marks(background, visibility, before, self._ground)
+            self._marks = _marks(background, visibility, before)
             self._fixed = visibility.fixed
         self._lit_snow = median(self._snow) if self._lit_snow else 0
         # Daylight comes and goes, so only snow shows that a brighter ground is the lamps'.
@@ -125,7 +130,7 @@ class LampWatch:
         self._lit_ground = min(max(self._ground, 0.93 * self._lit_ground), highest)
 
 
-def _marks(background: Image, visibility: Visibility, before: Cells, ground: float) -> list[Mark]:
+def _marks(background: Image, visibility: Visibility, before: Cells) -> list[Mark]:
     """Up to eight objects that were there `before` too: no large frost, and no restless clock."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(visibility.fixed.view(np.uint8))
     unfit = {0, *labels[visibility.restless | visibility.masked].tolist()}
@@ -138,5 +143,5 @@ def _marks(background: Image, visibility: Visibility, before: Cells, ground: flo
             and cells < max(100, labels.size / 50)
         ):
             box = grown(Box(*(CELL_PX * n for n in (x, y, width, height))), 0, background.shape)
-            marks.append(Mark(box, background, ground))
+            marks.append(Mark(box, background))
     return [mark for mark in marks if mark.is_bright][:8]

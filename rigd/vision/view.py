@@ -166,7 +166,8 @@ class View:
         """Bring the background and the map up to date, each as often as it can matter."""
         assert self.visibility
         time_us = exposure.time_us
-        if self._frames % 8 == 1 or self.background.lags(levels):
+        # A band that stays may be frost, and levelling hides it until the background has it.
+        if self._frames % (2 if self._banded else 8) == 1 or self.background.lags(levels):
             self.background.follow(exposure.pixels, levels)
         self._counted -= 1  # the frames that were learnt from have had their look
         if self._counted < 0 and abs(time_us - self._looked_us) >= 0.095 * SECOND_US:
