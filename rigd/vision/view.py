@@ -1,6 +1,6 @@
 """What the camera sees apart from the snow, and whether a frame can be used at all."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from rigd.vision.measure import flagged, measure
 from rigd.vision.noise import PLAIN_CONTRAST, Levels
 from rigd.vision.prepare import BRIGHT_GROUND, Preparer
 from rigd.vision.troubles import Unusable
-from rigd.vision.visibility import Visibility, cells_of
+from rigd.vision.visibility import REMEMBERED_LOOKS, Visibility, cells_of
 
 STILL_FRAMES = 2  # what stays put for this many more frames is on the window, not in the air
 # No snowfall comes near these.
@@ -46,6 +46,7 @@ class View:
         self.preparer = Preparer(settings.vision)
         self.visibility: Visibility | None = None
         self.troubles = Trouble(0)  # that the latest frame was used in spite of
+        self._looks: deque[int] = deque(maxlen=REMEMBERED_LOOKS)
         self.start_again()
 
     def start_again(self) -> None:
@@ -172,7 +173,11 @@ class View:
         self._counted -= 1  # the frames that were learnt from have had their look
         if self._counted < 0 and abs(time_us - self._looked_us) >= 0.095 * SECOND_US:
             self._looked_us = time_us
-            self.visibility.look(lit)
+            # A recording that loops lights the same places again, with nothing new to tell.
+            sign = hash((exposure.pixels[::61, ::61].tobytes(), *lit))
+            if not lit or sign not in self._looks:
+                self._looks.append(sign)
+                self.visibility.look(lit)
         if abs(time_us - self._mapped_us) >= SECOND_US:
             self._usual_ground = self._ground(self.background.image)
             self.visibility.find_opaque(self.background.image, self._usual_ground)

@@ -255,3 +255,7 @@ def test_raw_frames_give_what_cleaned_ones_do(real_data, tmp_path):
         replay(real_data / name, Settings(store={"path": tmp_path / name}), shipped_model())
         counts.append(Rig(tmp_path / name).events()[["snowflakes", "graupel"]].sum().to_numpy())
     assert counts[1] == pytest.approx(counts[0], rel=0.05)
+
+
+def test_snow_in_a_recording_that_loops_stays_snow():
+    assert whole(scenes_of(film(snow, 7) * 50)) == [1] * 350
