@@ -11,6 +11,7 @@ ACCURACY = (
     "estimate",
     "counting",
     "motion",
+    "roofs",
     "spectra",
     "zr",
     "accuracy",
