@@ -11,10 +11,12 @@ import numpy as np
 
 from rigd.cameras.connect import list_cameras
 from rigd.cameras.folder_files import newest_images
+from rigd.cameras.hardware import CAUTION
 from rigd.cameras.protocol import frames_wait
 from rigd.classifier.model import load_model
 from rigd.daemon.capture.grab import OPENING_S, Grab
 from rigd.daemon.health.picture import check_picture
+from rigd.daemon.health.network import judge_network
 from rigd.daemon.health.status import Health, read_health, read_preview
 from rigd.daemon.health.storage import check_storage
 from rigd.errors import RigdError
@@ -55,10 +57,15 @@ def _camera(settings: Settings) -> Iterator[Finding]:
     if frames_wait(settings.camera) and settings.camera.path:
         yield from _waiting_frames(settings.camera.path, settings)
         return
-    for name in _plugged_in(settings):
-        yield Finding("found", "ok", name)
+    found = _plugged_in(settings)
+    yield from (Finding("found", "ok", name) for name in found)
+    if not found:
+        yield from _network(settings, None)
     with closing(Grab(settings)) as grab:
-        yield Finding("camera", "ok", grab.description)
+        yield Finding(
+            "camera", "warning" if CAUTION in grab.description else "ok", grab.description
+        )
+        yield from _network(settings, grab.description)
         count = int(np.clip(GRAB_S * settings.camera.fps, 3, GRAB_AT_MOST))
         arrivals = list(islice(grab.frames(), count))
     frames = [frame for frame in arrivals if isinstance(frame, Frame)]
@@ -69,6 +76,10 @@ def _camera(settings: Settings) -> Iterator[Finding]:
     span_s = (arrivals[-1].time_us - arrivals[0].time_us) / SECOND_US
     yield _judge_stream(len(frames), taken + 1, taken / span_s if span_s else None, settings)
     yield from _view([frame.pixels for frame in frames], settings)
+
+
+def _network(settings: Settings, description: str | None) -> list[Finding]:
+    return [Finding("network", *found) for found in judge_network(settings.camera, description)]
 
 
 def _judge_stream(whole: int, taken: int, fps: float | None, settings: Settings) -> Finding:
@@ -102,6 +113,7 @@ def _running_daemon(database: Path) -> Health | None:
 def _through_daemon(settings: Settings, health: Health) -> Iterator[Finding]:
     held = "the running daemon has the camera; stop it for a full check"
     yield Finding("camera", "warning", f"{held}: {health.camera or health.state}")
+    yield from _network(settings, health.camera)
     yield from (Finding("daemon", "problem", fault) for fault in health.faults)
     yield from (Finding("daemon", "warning", warning) for warning in health.warnings)
     if latest := read_preview(settings.store.path):
