@@ -15,8 +15,8 @@ from rigd.cameras.hardware import CAUTION
 from rigd.cameras.protocol import frames_wait
 from rigd.classifier.model import load_model
 from rigd.daemon.capture.grab import OPENING_S, Grab
-from rigd.daemon.health.picture import check_picture
 from rigd.daemon.health.network import judge_network
+from rigd.daemon.health.picture import check_picture
 from rigd.daemon.health.status import Health, read_health, read_preview
 from rigd.daemon.health.storage import check_storage
 from rigd.errors import RigdError
@@ -145,9 +145,9 @@ def _store(settings: Settings) -> Iterator[Finding]:
 
 
 def _model(settings: Settings) -> Iterator[Finding]:
-    model = load_model(settings.model.file)
+    model = load_model(settings.model_file)
     model.check_scale(settings.optics.pixel_mm)
-    if settings.model.path and not settings.model.file:
-        yield Finding("model", "ok", f"{model.name}, until there is one at {settings.model.path}")
+    if not settings.model_file:
+        yield Finding("model", "ok", f"{model.name}, until there is one at {settings.model_path}")
     else:
         yield Finding("model", "ok", model.name)
