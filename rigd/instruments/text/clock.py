@@ -126,7 +126,7 @@ def _orders(table: Table, column: Column, source: Source) -> list[str]:
 def _choices(table: Table, source: Source) -> list[list[Layout]]:
     """For each column that may hold the rows' dates or years, the layouts around it."""
     found = {c: "date" for c in table.columns if table.holds(c, stamps.STAMP)}
-    whole = [c for c in found if re.search(r"\d[:時]|\d{10}|\dT\d", " ".join(table.examples(c)))]
+    whole = [c for c in found if re.search(r"\d[:時]|\d{10}|\dT\d", " ".join(table.examples[c]))]
     for column in (c for c in table.columns if c not in found):
         timelike = column.says(r"\w*(time|date)\w*")
         if table.holds(column, stamps.YEAR) or re.fullmatch(_HEADINGS["year"], column.name, re.I):

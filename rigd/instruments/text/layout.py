@@ -32,16 +32,12 @@ class Table:
 
     columns: list[Column]
     notes: list[str]  # the lines above the header
-    sample: list[Row]  # the first rows of data
+    examples: dict[Column, list[str]]  # its cells in the first rows of data, unless empty
     cells: pd.DataFrame  # all the rows, as text, with a column's index for its label
-
-    def examples(self, column: Column) -> list[str]:
-        return [row[column.index] for row in self.sample if any(row[column.index :][:1])]
 
     def holds(self, column: Column, pattern: str | re.Pattern[str]) -> bool:
         """Whether most of the column matches, by some fifty of its cells."""
-        cells = self.examples(column)
-        cells = cells[:: 1 + len(cells) // 50]
+        cells = self.examples[column][:: 1 + len(self.examples[column]) // 50]
         return 2 * sum(bool(re.fullmatch(pattern, cell)) for cell in cells) > len(cells)
 
 
@@ -60,7 +56,9 @@ def find_table(text: str) -> Table:
     first = _first_data_row(rows, dated)
     sample = [row for row, is_dated in zip(rows[first:], dated[first:], strict=True) if is_dated]
     columns, notes = _columns([row for row in rows[:first] if any(row)], sample, separator)
-    return Table(columns, notes, sample, _cells(text, separator, first, len(columns)))
+    padded = [row + [""] * (len(columns) - len(row)) for row in sample]
+    examples = {c: [row[c.index] for row in padded if row[c.index]] for c in columns}
+    return Table(columns, notes, examples, _cells(text, separator, first, len(columns)))
 
 
 def _cells(text: str, separator: str, first: int, width: int) -> pd.DataFrame:

@@ -56,7 +56,7 @@ def open_text(content: bytes, source: Source) -> Sheet:
         return values, replace(column, legend=unit or column.legend)
 
     columns = [c for c in table.columns if c not in clock.layout.values() and _numeric(table, c)]
-    columns = [c for c in columns if source.column or table.examples(c)]
+    columns = [c for c in columns if source.column or table.examples[c]]
     missing = tuple(map(float, _MISSING_NOTE.findall("\n".join(table.notes))))
     known = known._replace(zone=zone_name, stamp=known.stamp or clock.stamp, missing=missing)
     about = ", ".join(f"{field} in column {c.index + 1}" for field, c in clock.layout.items())
@@ -70,10 +70,10 @@ def _zone_statements(table: Table, clock: Clock, known: Format) -> list[str]:
         f"time zone {cell}"
         for c in table.columns
         if c.says("tz|(time)?zone") or (c.index > columns[0].index and table.holds(c, _ZONE_CELL))
-        for cell in table.examples(c)
+        for cell in table.examples[c]
     }
     within = re.findall(
-        r":\d\d ?(?![AP]M\b)([A-Z]{2,5})$", "".join(table.examples(columns[-1])[:1])
+        r":\d\d ?(?![AP]M\b)([A-Z]{2,5})$", "".join(table.examples[columns[-1]][:1])
     )
     # A note that holds a time of its own, as "exported 12:00 UTC", says nothing of the rows.
     notes = [
@@ -91,5 +91,5 @@ def _zone_statements(table: Table, clock: Clock, known: Format) -> list[str]:
 
 def _numeric(table: Table, column: Column) -> bool:
     """A column that starts with no values may hold numbers further down."""
-    cells = [cell for cell in table.examples(column) if not NO_VALUE.fullmatch(cell)]
+    cells = [cell for cell in set(table.examples[column]) if not NO_VALUE.fullmatch(cell)]
     return not cells or (any(map(NUMBER.fullmatch, cells)) and not table.holds(column, STAMP))
