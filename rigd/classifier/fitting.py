@@ -11,7 +11,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from rigd.classes import LABELS
 from rigd.classifier.backpropagation import backpropagate
 from rigd.classifier.metric import learn_metric
-from rigd.classifier.model import Model, probabilities
+from rigd.classifier.model import Model
 from rigd.classifier.neighbours import Neighbours
 from rigd.classifier.network import Network, against_first
 from rigd.classifier.recipe import Recipe
@@ -143,8 +143,9 @@ def _calibrate(scores: Floats, classes: Integers) -> tuple[float, float]:
     mistake do not make a model sure of itself.
     """
     doubt = 1 / (len(classes) + 2)
-    right = probabilities(CALIBRATIONS[:, None, None] * scores)[:, range(len(classes)), classes]
-    right = right.clip(1e-9, 1 - 1e-9)
+    beside_truth = scores.T - scores[range(len(classes)), classes]
+    right = 1 / sum(np.exp(np.outer(CALIBRATIONS, gap).clip(max=50)) for gap in beside_truth)
+    right = np.clip(right, 1e-9, 1 - 1e-9)
     losses = -((1 - doubt) * np.log(right) + doubt * np.log1p(-right))
     loss = np.average(losses, axis=1, weights=compute_sample_weight("balanced", classes))
     return float(loss.min()), float(CALIBRATIONS[loss.argmin()])

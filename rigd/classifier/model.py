@@ -15,7 +15,7 @@ from rigd.classifier.network import Network
 from rigd.destination import whole_file
 from rigd.features.scale import at_scale
 from rigd.features.stored import is_stored, unpacked
-from rigd.features.table import Vectors, describe
+from rigd.features.table import Vectors, describe, length
 from rigd.records import Cutout, Floats
 
 SHIPPED_MODEL = Path(__file__).with_name("default.npz")
@@ -106,6 +106,10 @@ class Model:
         """Whether it can label a sighting from a camera with these pixels without the picture."""
         own = is_stored(self.descriptors, self.pixel_mm, pixel_mm)
         return own and (not self.base or self.base.uses_stored(pixel_mm))
+
+    def warm_up(self) -> None:
+        """Load the code and build the search that the first answer would otherwise wait for."""
+        self.log_likelihoods(lambda names, _: np.zeros((1, sum(map(length, names)))))
 
     def check_scale(self, pixel_mm: float) -> None:
         """Refuse, before any work is done, pixels that `classify` could not correct for."""

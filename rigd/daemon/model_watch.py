@@ -52,4 +52,5 @@ class ModelWatch:
     def _checked(self, path: Path | None) -> Model:
         model = load_model(path)
         model.check_scale(self._pixel_mm)
+        model.warm_up()
         return model

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from rigd.classes import LABELS
 from rigd.classifier.model import Model
 from rigd.errors import RigdError
 from rigd.features.scale import at_scale
-from rigd.features.table import Vectors, describe
+from rigd.features.table import DESCRIPTORS, Vectors
 from rigd.learning.blocks import Blocks, blocks_of
 from rigd.learning.folders import labelled_images
 from rigd.learning.progress import Progress, unwatched
@@ -34,7 +34,6 @@ Rows = NDArray[np.bool_]  # a choice among the examples
 MOST_EXAMPLES = 100_000
 FEWEST_PER_CLASS = 5
 FEWEST_FAIR_PER_CLASS = 10  # from the random queue, to score a model by
-DESCRIBED_AT_ONCE = 256
 
 
 def labels_short(counts: Mapping[str, int], fewest: int = FEWEST_PER_CLASS) -> int:
@@ -91,16 +90,25 @@ class Examples:
     def described(
         self, names: Sequence[str], pixel_mm: float, progress: Progress = unwatched
     ) -> Vectors:
-        parts = []
-        for start in progress(range(0, len(self.items), DESCRIBED_AT_ONCE), "Describing"):
-            items = self.items[start : start + DESCRIBED_AT_ONCE]
-            cutouts = [at_scale([item.cutout], item.pixel_mm, pixel_mm)[0] for item in items]
-            parts.append(describe(cutouts, names))
-        return np.concatenate(parts)
+        """Examples × the values of these descriptors, each of which is worked out only once."""
+        for name in names:
+            if (name, pixel_mm) not in self._described:
+                scaled = (
+                    at_scale([item.cutout], item.pixel_mm, pixel_mm)[0]
+                    for item in progress(self.items, "Describing")
+                )
+                values = [DESCRIPTORS[name](cutout) for cutout in scaled]
+                self._described[name, pixel_mm] = np.array(values, np.float64)
+        parts = [self._described[name, pixel_mm] for name in names]
+        return np.hstack(parts) if len(parts) > 1 else parts[0]  # a copy would double the memory
+
+    @cached_property
+    def _described(self) -> dict[tuple[str, float], Vectors]:
+        return {}
 
     def chances_by(self, model: Model, progress: Progress = unwatched) -> Floats:
         """The model's probabilities: examples × LABELS."""
-        described = cache(partial(self.described, progress=progress))
+        described = partial(self.described, progress=progress)
         return model.label_chances(model.log_likelihoods(described), described)
 
     def seen_by(self, model: Model) -> Rows:

@@ -8,7 +8,6 @@ import itertools
 import multiprocessing
 import os
 import signal
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -64,7 +63,7 @@ def reclassify(
                 raise RigdError("a worker stopped answering: run this again to resume") from None
             if labels:
                 _store(database, model, labels, outcome)
-        _bring_tallies_up_to_date(database)
+        tally.catch_up(database, ALL_TIME)
     return outcome
 
 
@@ -76,15 +75,6 @@ def _store(database: Database, model: Model, labels: list[NewLabel], outcome: Ou
     answered = sum(answer is not None for _, answer in labels)
     outcome.relabelled += answered
     outcome.unmeasurable += len(labels) - answered
-
-
-def _bring_tallies_up_to_date(database: Database) -> None:
-    while True:
-        started = time.monotonic()
-        with database.write() as connection:
-            if tally.refresh(connection, ALL_TIME.until_us, MINUTES_AT_ONCE) < MINUTES_AT_ONCE:
-                return
-        time.sleep(time.monotonic() - started)  # SQLite has no queue: leave the daemon its turn
 
 
 _job: tuple[Database, Model, Span, bool]  # of this worker process

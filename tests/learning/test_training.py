@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from rigd.classes import LABELS
 from rigd.classifier.model import load_model
 from rigd.classifier.recipe import Recipe
 from rigd.errors import RigdError
@@ -14,7 +15,9 @@ from rigd.learning.history import install
 from rigd.learning.training import train
 from rigd.learning.validation import cross_validate
 from rigd.simulation.drops import DISC, photograph_drop
+from rigd.simulation.folders import write_crops
 from rigd.simulation.optics import Light
+from rigd.simulation.specimens import hard_specimens
 from rigd.vision.isolate import isolate
 
 
@@ -75,6 +78,17 @@ def test_a_model_of_snow_alone_still_knows_rain_and_needs_no_pictures(trained):
     assert trained.model.classes == ("snowflake", "graupel")
     assert trained.model.classify([isolate(drop).cutout], 0.1)[0].label == "raindrop"
     assert trained.model.uses_stored(0.1)
+
+
+@pytest.mark.parametrize("recipe", [Recipe(), Recipe(("outline", "shading"), classifier="network")])
+def test_all_three_classes_can_be_learned(tmp_path, recipe):
+    write_crops(tmp_path / "crops", hard_specimens(60, seed=1))
+    (tmp_path / "crops" / "raindrop").rename(tmp_path / "crops" / "Rain")
+    trained = train(read_examples(tmp_path / "crops", 0.1), recipe)
+    install(trained.model, tmp_path / "m.npz")
+    assert load_model(tmp_path / "m.npz").classes == LABELS
+    assert trained.score["pod_raindrop"] > 0.7
+    assert trained.score["balanced_accuracy"] > 0.7
 
 
 def test_a_class_with_too_few_labels_is_named_and_left_out(examples, caplog):
