@@ -126,10 +126,6 @@ class VisionSettings(Section):
 class ModelSettings(Section):
     path: FilePath | None = None  # see Settings.model_path
 
-    @property
-    def file(self) -> Path | None:
-        return self.path if self.path and self.path.exists() else None
-
 
 class StoreSettings(Section):
     path: FilePath = Field(default=Path("rigd.db"), validate_default=True)
