@@ -120,6 +120,8 @@ def _orders(table: Table, column: Column, source: Source) -> list[str]:
     """The orders that a column's dates may be in. Nobody who writes 01.02.2027 means January."""
     if source.date_order or table.holds(column, r"\d\d?\. ?\d\d?\. ?\d{4}.*"):
         return [source.date_order or "dmy"]
+    if table.holds(column, r"\d+\D+\d+\D+\d{4}.*"):
+        return ["dmy", "mdy"]
     return ["date"] if table.holds(column, r"\d{4}.*") else list(_DATES)
 
 
