@@ -42,12 +42,12 @@ POPULATION = np.dtype(
 class Priors(NamedTuple):
     """What is assumed until the tracks say otherwise. Weights are in tracks."""
 
-    picture_floor: float = 0.03  # no one picture rules a class out
+    picture_floor: float = 0.02  # no one picture rules a class out
     picture_gain: float = 0.1  # n pictures of one particle count as n to this power
     neighbours: float = 15  # the weight of the minutes around in a minute's mix
     mix_reach: tuple[float, float] = (40, 240)  # in tracks, and in minutes
     speed_reach: tuple[float, float] = (150, 10)
-    all_sizes: tuple[float, float] = (10, 0.3)  # the whole mix's weight in a size's: fixed, share
+    all_sizes: tuple[float, float] = (4, 0.05)  # the whole mix's weight in a size's: fixed, share
     law_speed: float = 0.5  # the weight of the law's speed
     law_exponent: float = 2.0
     law_for_rare: float = 0.3  # more for each track of another class, if those are nearly all

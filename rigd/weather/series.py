@@ -8,7 +8,7 @@ from rigd.times import SECOND_US
 from rigd.weather import spectra
 from rigd.weather.periods import Periods
 from rigd.weather.precipitation import precipitation
-from rigd.weather.shares import graupel_share, ratio, whole_numbers
+from rigd.weather.shares import graupel_share, ratio, share_by_number, whole_numbers
 from rigd.weather.spectra import Columns
 from rigd.weather.tracks import are_snapshots
 
@@ -18,13 +18,14 @@ SIGHTING_COLUMNS = tuple(f"{name}_sightings" for name in COUNTED_AS)
 
 
 def series(periods: Periods) -> Columns:
-    particles = periods.over_minutes(periods.minutes["particles"])
+    share = share_by_number(periods.over_minutes(periods.minutes["particles"]))
+    by_mass = graupel_share(periods.in_air(periods.weights.rate_mm_h))
     return {
         "frames": periods.frames,
         "observed_s": periods.over_coverage(periods.coverage["observed_us"]) / SECOND_US,
         **counts(periods),
-        "graupel_share": graupel_share(particles),
-        "graupel_mass_share": graupel_share(periods.in_air(periods.weights.rate_mm_h)),
+        "graupel_share": share,
+        "graupel_mass_share": np.where(np.isnan(share), np.nan, by_mass),
         "precipitation": precipitation(periods),
         **quality(periods),
         **spectra.moments(periods),

@@ -7,6 +7,7 @@ import numpy as np
 
 from rigd.classes import COUNTED_AS, GRAUPEL, SNOW_LABELS
 from rigd.records import Floats, Integers
+from rigd.weather.calibration import LEAK
 from rigd.weather.evidence import NO_CLASS
 from rigd.weather.periods import Periods
 
@@ -35,6 +36,12 @@ def ratio(top: Floats | Integers, bottom: Floats | Integers) -> Floats:
 def graupel_share(amounts: Floats | Integers) -> Floats:
     """Of the snow, from amounts whose last axis is the class."""
     return ratio(amounts[..., _GRAUPEL], amounts[..., _SNOW].sum(axis=-1))
+
+
+def share_by_number(particles: Floats) -> Floats:
+    """NaN where there is no snow, or no more than a few drops that were taken for it."""
+    least = np.maximum(LEAK * particles[..., :NO_CLASS].sum(axis=-1), 0.5)
+    return np.where(particles[..., _SNOW].sum(axis=-1) >= least, graupel_share(particles), np.nan)
 
 
 def whole_numbers(amounts: Floats) -> Integers:
@@ -68,13 +75,13 @@ class Counts:
 
     def by_number(self) -> Interval:
         """Graupel's share of the snow: these particles are a sample of it."""
-        share = np.where(self._snow >= 0.5, graupel_share(self.particles), np.nan)
+        share = share_by_number(self.particles)
         return _widened(_wilson(share, self._tracks[:, _SNOW].sum(axis=1)), self._error(share))
 
     def by_mass(self, masses: Floats, variances: Floats) -> Interval:
         """Its share of the mass. `variances` are those of particles that arrive by chance."""
         of_number = self.by_number().value
-        share = graupel_share(masses) + 0 * of_number
+        share = np.where(np.isnan(of_number), np.nan, graupel_share(masses))
         graupel, total = masses[:, _GRAUPEL], masses[:, _SNOW].sum(axis=1)
         of_graupel, of_total = variances[:, _GRAUPEL], variances[:, _SNOW].sum(axis=1)
         rest, of_rest = total - graupel, of_total - of_graupel

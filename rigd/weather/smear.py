@@ -18,6 +18,7 @@ class Smears:
             tracks.mean(tracks.seen["smear_error_px"], tracks.is_whole), 0.5
         )
         self._px_per_m_s = tracks.evidence.exposure_us / 1000 / tracks.pixel_mm[tracks.first]
+        self._drift_m_s = tracks.drift_m_s
         self.known: Bools = np.isfinite(self._smear_px + self._error_px)
 
     def likelihood(self, chosen: Bools, speeds_m_s: Floats, exposure: float) -> Floats:
@@ -27,7 +28,9 @@ class Smears:
         degrees of freedom.
         """
         smear_px, error_px = self._smear_px[chosen, None], self._error_px[chosen, None]
-        true_px = exposure * self._px_per_m_s[chosen, None] * speeds_m_s
+        # It is measured against the picture's width, which the wind smears too.
+        beyond_m_s = np.sqrt(np.maximum(speeds_m_s**2 - self._drift_m_s[chosen, None] ** 2, 0))
+        true_px = exposure * self._px_per_m_s[chosen, None] * beyond_m_s
         shown = np.interp(true_px, APPEARS_PX, (0, 1))
         least_px = np.maximum(error_px, 2 * error_px - 0.7)
         expected_px = np.maximum(shown * (true_px - SHORTFALL_PX), least_px)
