@@ -36,7 +36,7 @@ class Speeds(NamedTuple):
 
     log_speed: Floats  # measured; NaN if the track has none
     right: Floats  # the chance that it is right; 0 if the track has none
-    is_lone: Bools  # seen once, where a slow particle would have been seen again
+    is_lone: Bools  # seen once, and that or its smear may tell something
     by_smear: Bools  # those of them whose smear tells their speed
     lone: Floats  # [lone track, SPEEDS_M_S]: the likelihood of what was seen
 
@@ -85,7 +85,8 @@ class Speeds(NamedTuple):
 def read_speeds(tracks: Tracks) -> Speeds:
     speed_m_s, right = tracks.links
     falls = speed_m_s > _TOO_SLOW_M_S
-    is_lone = (tracks.sightings == 1) & np.isfinite(tracks.period_s)
+    # In snapshots nothing checks the smear, so it serves only where a picture cannot.
+    is_lone = (tracks.sightings == 1) & (np.isfinite(tracks.period_s) | tracks.is_small)
     lone = _unseen_again(tracks, is_lone)
     lone[tracks.is_small[is_lone]] = 1  # the wind carries small ones off, and noise hides them
     smears, is_fast = Smears(tracks), is_lone.copy()
@@ -100,7 +101,9 @@ def read_speeds(tracks: Tracks) -> Speeds:
 def _unseen_again(tracks: Tracks, is_lone: Bools) -> Floats:
     """The chance of a link neither to the frame before nor to the next, [lone track, speed]."""
     seen, view = tracks.seen[tracks.first[is_lone]], tracks.view[is_lone]
-    px_per_m_s = 1000 * tracks.period_s[is_lone] / tracks.pixel_mm[tracks.first[is_lone]]
+    px_per_m_s = (
+        1000 * np.minimum(tracks.period_s[is_lone], 1) / tracks.pixel_mm[tracks.first[is_lone]]
+    )
     drifts_m_s = tracks.seen["drift_m_s"][np.isfinite(tracks.seen["drift_m_s"])]
     winds_m_s = np.quantile(drifts_m_s, [0.1, 0.3, 0.5, 0.7, 0.9]) if len(drifts_m_s) else [0.0]
     followed = FOLLOWED * view["frames"] / (view["frames"] + view["lost_frames"])

@@ -11,7 +11,7 @@ from rigd.weather.drag import area_ratio
 from rigd.weather.evidence import NO_CLASS, Evidence
 
 _TRACK_BITS = 44  # ten years of one run at 53 fps, and half a million runs
-FEWEST_FRAMES = 4  # in a minute with fewer, nothing can be followed
+FEW_FRAMES = 4  # in a minute with fewer, their usual spacing may not be known yet
 UNRATED_LINK_ODDS = 3  # the log odds of a link that was stored without any
 
 
@@ -123,9 +123,9 @@ class Tracks:
 
 def are_snapshots(minutes: Records) -> Bools:
     frames = minutes["frames"]
-    return np.asarray(
-        (frames < FEWEST_FRAMES) | (minutes["observed_us"] > frames * LONGEST_LINK_US)
-    )
+    spacing_us = (minutes["last_us"] - minutes["first_us"]) / np.maximum(frames - 1, 1)
+    period_us = np.where(frames < FEW_FRAMES, spacing_us, minutes["observed_us"] / frames)
+    return np.asarray((frames == 1) | (period_us > LONGEST_LINK_US))
 
 
 def label_chances(sightings: Records) -> Floats:
