@@ -108,7 +108,7 @@ def export(
     the netCDF file holds too.
     """
     from rigd.destination import new_file, new_folder
-    from rigd.products.export import csv_text, table_parts
+    from rigd.products.export import csv_text
     from rigd.store.optics import open_to_interpret
     from rigd.times import span_between, zone
 
@@ -128,7 +128,7 @@ def export(
     if reviewed:
         raise RigdError(f"--reviewed is for crops: leave it out to export {what}")
     if out is None:
-        sys.stdout.writelines(csv_text(table_parts(what, database, settings, span, step)))
+        sys.stdout.writelines(csv_text(what, database, settings, span, step))
         return
     with new_file(out, (".csv", ".nc") if what == "series" else (".csv",), force) as path:
         if path.suffix.lower() == ".nc":
@@ -137,7 +137,7 @@ def export(
             write_netcdf(database, settings, span, path, step)
         else:
             with path.open("w", encoding="utf-8") as file:
-                file.writelines(csv_text(table_parts(what, database, settings, span, step)))
+                file.writelines(csv_text(what, database, settings, span, step))
 
 
 @commands.command()

@@ -5,19 +5,15 @@ that it is done, in one short transaction: so the job can be stopped at any mome
 """
 
 import itertools
-import multiprocessing
-import os
-import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 
 from rigd.classifier.model import Model
-from rigd.errors import RigdError
 from rigd.features.stored import is_whole
 from rigd.learning.progress import Progress, unwatched
-from rigd.lifetime import die_with_parent
 from rigd.recordings.images import ImageError, decode_image
 from rigd.records import Cutout
 from rigd.store import labelled, tally
@@ -25,11 +21,10 @@ from rigd.store.database import Database
 from rigd.store.labelled import NewLabel, StoredCrop, StoredSighting
 from rigd.times import ALL_TIME, MINUTE_US, Span
 from rigd.vision.isolate import isolate
+from rigd.workers import on_all_cores
 
 BATCH_IDS = 1000
-BATCH_TIMEOUT_S = 120
 MINUTES_AT_ONCE = 4
-WORKER_NICENESS = 10  # capture comes first
 
 
 @dataclass
@@ -48,19 +43,11 @@ def reclassify(
         to_do = labelled.ids_to_relabel(connection, model.name, span)
     batches = [ids[i : i + BATCH_IDS] for ids in to_do for i in range(0, len(ids), BATCH_IDS)]
     outcome = Outcome()
-    workers = max(1, min(len(os.sched_getaffinity(0)), len(batches)))
-    # Forked, so that they start at once with the model and its machine code in place.
     cv2.setNumThreads(1)  # a child would wait for ever on threads that only its parent has
     all_crops = not all(map(model.uses_stored, scales_mm))
-    job = Database(database.path), model, span, all_crops  # a connection must not cross a fork
-    pool = multiprocessing.get_context("fork").Pool(workers, _start_worker, job)
-    with pool, database.held_open():
-        results = pool.imap(_classify_batch, batches)
-        for _ in progress(batches, "Reclassifying"):
-            try:
-                labels = results.next(BATCH_TIMEOUT_S)
-            except multiprocessing.TimeoutError:
-                raise RigdError("a worker stopped answering: run this again to resume") from None
+    classify = partial(_classify_batch, database, model, span, all_crops)
+    with on_all_cores(classify, batches) as results, database.held_open():
+        for _, labels in zip(progress(batches, "Reclassifying"), results, strict=True):
             if labels:
                 _store(database, model, labels, outcome)
         tally.catch_up(database, ALL_TIME)
@@ -77,19 +64,9 @@ def _store(database: Database, model: Model, labels: list[NewLabel], outcome: Ou
     outcome.unmeasurable += len(labels) - answered
 
 
-_job: tuple[Database, Model, Span, bool]  # of this worker process
-
-
-def _start_worker(database: Database, model: Model, span: Span, all_crops: bool) -> None:
-    global _job
-    _job = database, model, span, all_crops
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    die_with_parent()
-    os.nice(WORKER_NICENESS)
-
-
-def _classify_batch(ids: range) -> list[NewLabel]:
-    database, model, span, all_crops = _job
+def _classify_batch(
+    database: Database, model: Model, span: Span, all_crops: bool, ids: range
+) -> list[NewLabel]:
     with database.read() as connection:
         sightings = labelled.stored_sightings(connection, ids, span, all_crops)
     groups = itertools.groupby(sightings, lambda one: (one.pixel_mm, is_whole(one.descriptor)))

@@ -1,19 +1,28 @@
 """The tables that can be exported, a part at a time, and their CSV form."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import Literal
 
 import numpy as np
 
-from rigd.products.particles import Table, empty_stretch, particle_table, sighting_table, stretches
+from rigd.products.particles import (
+    Table,
+    empty_stretch,
+    particle_table,
+    sighting_table,
+    stretch_reader,
+    stretches,
+)
 from rigd.products.series import read_steps, series_table, spectrum_table
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.times import Span
+from rigd.workers import on_all_cores
 
 TableName = Literal["particles", "sightings", "series", "spectra"]
 
+_OF_TRACKS = {"particles": particle_table, "sightings": sighting_table}
 # By NumPy's kind of column. The only text is rigd's own labels, which need no quoting.
 _FORMATS = {"f": "%.6g", "i": "%d", "u": "%d", "b": "%d"}
 
@@ -22,20 +31,39 @@ def table_parts(
     name: TableName, database: Database, settings: Settings, span: Span, step_minutes: int = 1
 ) -> Iterator[Table]:
     """At least one part, so that even an empty table has its columns."""
-    if name in ("particles", "sightings"):
-        table = particle_table if name == "particles" else sighting_table
+    if table := _OF_TRACKS.get(name):
         parts = chain([empty_stretch()], stretches(database, span))
         return (table(part, settings) for part in parts)
     steps = read_steps(database, settings, span, step_minutes)
     return map(spectrum_table if name == "spectra" else series_table, steps)
 
 
-def csv_text(parts: Iterable[Table]) -> Iterator[str]:
+def csv_text(
+    name: TableName, database: Database, settings: Settings, span: Span, step_minutes: int = 1
+) -> Iterator[str]:
+    """The header, and then the rows, some at a time."""
+    if name not in _OF_TRACKS:
+        parts = table_parts(name, database, settings, span, step_minutes)
+        first = next(parts)
+        yield from chain([_header(first)], map(_rows, chain([first], parts)))
+        return
+    table, (blocks, read) = _OF_TRACKS[name], stretch_reader(database, span)
+
+    def rows_of(block: Span) -> str:
+        return _rows(table(stretch, settings)) if (stretch := read(block)) else ""
+
+    with on_all_cores(rows_of, blocks) as texts:
+        yield _header(table(empty_stretch(), settings))
+        yield from texts
+
+
+def _header(part: Table) -> str:
+    return ",".join(part) + "\n"
+
+
+def _rows(part: Table) -> str:
     """A row is formatted in one call: a CSV writer takes several times as long."""
-    for number, part in enumerate(parts):
-        if number == 0:
-            yield ",".join(part) + "\n"
-        columns = part | {"time": np.datetime_as_string(part["time"], timezone="UTC")}
-        line = ",".join(_FORMATS.get(values.dtype.kind, "%s") for values in columns.values()) + "\n"
-        rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-        yield "".join(map(line.__mod__, rows)).replace(",nan", ",")
+    columns = part | {"time": np.datetime_as_string(part["time"], timezone="UTC")}
+    line = ",".join(_FORMATS.get(values.dtype.kind, "%s") for values in columns.values()) + "\n"
+    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
+    return "".join(map(line.__mod__, rows)).replace(",nan", ",")

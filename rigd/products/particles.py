@@ -1,6 +1,6 @@
 """Tables with a row for each sighting, or for each particle."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,17 +55,31 @@ class Stretch(NamedTuple):
 
 
 def stretches(database: Database, span: Span, also: Columns = MEASURED) -> Iterator[Stretch]:
-    """Each has its own transaction: a long read would let the daemon's log grow."""
+    blocks, read = stretch_reader(database, span, also)
+    return filter(None, map(read, blocks))
+
+
+def stretch_reader(
+    database: Database, span: Span, also: Columns = MEASURED
+) -> tuple[list[Span], Callable[[Span], Stretch | None]]:
+    """The span's blocks, and a function that reads one.
+
+    Each has its own transaction: a long read would let the daemon's log grow.
+    """
     finish_upgrade(database)
     with database.read() as connection:
         calibration, blocks = read_calibration(connection), list(blocks_in(connection, span))
-    for block in blocks:
+
+    def read(block: Span) -> Stretch | None:
         with database.read() as connection:
             fallen = read_fallen(connection, block, also)
-        if fallen:
-            seen, _, counted, *_ = fallen.tracks.evidence
-            chances = corrected_chances(fallen, calibration)
-            yield Stretch(fallen, chances, counted & span.holds(seen["time_us"]))
+        if fallen is None:
+            return None
+        seen, _, counted, *_ = fallen.tracks.evidence
+        chances = corrected_chances(fallen, calibration)
+        return Stretch(fallen, chances, counted & span.holds(seen["time_us"]))
+
+    return blocks, read
 
 
 def empty_stretch() -> Stretch:
@@ -74,7 +88,7 @@ def empty_stretch() -> Stretch:
     return Stretch(fallen, fallen.chances, np.empty(0, bool))
 
 
-def sighting_table(stretch: Stretch, _: Settings) -> Table:
+def sighting_table(stretch: Stretch, settings: Settings) -> Table:
     tracks = stretch.fallen.tracks
     sightings, track = tracks.seen[stretch.counted], tracks.of[stretch.counted]
     return {

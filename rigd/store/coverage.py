@@ -15,21 +15,24 @@ from rigd.times import ALL_TIME, MINUTE_US, Span
 from rigd.weather.evidence import COVERAGE
 
 _SUPERSEDED = select(tables.runs.c.id).filter_by(superseded=1)
+_RUN_MINUTES = (
+    select(
+        *minutes.c["time_us", "first_us", "last_us", "frames", "observed_us"],
+        (minutes.c.dropped + minutes.c.unusable).label("lost_frames"),
+        *(func.coalesce(minutes.c[side], 0).label(side) for side in ("width", "height")),
+        minutes.c.troubles,
+        (minutes.c.clear_share_sum / minutes.c.frames).label("clear_share"),
+        minutes.c.run_id,
+    )
+    .where(minutes.c.frames > 0, minutes.c.run_id.not_in(_SUPERSEDED))
+    .order_by(minutes.c.time_us, minutes.c.run_id)
+)
 
 
 def run_minutes(connection: Connection, span: Span) -> Records:
     """Each run's share of each minute that the span touches, by time and then by run."""
-    minute, whole = minutes.c, span.whole_minutes()
-    query = select(
-        *minute["time_us", "first_us", "last_us", "frames", "observed_us"],
-        (minute.dropped + minute.unusable).label("lost_frames"),
-        *(func.coalesce(minute[side], 0).label(side) for side in ("width", "height")),
-        minute.troubles,
-        (minute.clear_share_sum / minute.frames).label("clear_share"),
-        minute.run_id,
-    ).where(minute.frames > 0, minute.run_id.not_in(_SUPERSEDED))
-    query = query.where(minute.time_us >= whole.since_us, minute.time_us < whole.until_us)
-    return fetch(connection, query.order_by(minute.time_us, minute.run_id))
+    since_us, until_us = span.whole_minutes()
+    return fetch(connection, _RUN_MINUTES.where(minutes.c.time_us.between(since_us, until_us - 1)))
 
 
 def read_coverage(connection: Connection, span: Span = ALL_TIME) -> Records:

@@ -22,6 +22,7 @@ from rigd.times import ALL_TIME, MINUTE_US, Span
 from rigd.weather.calibration import Calibration, calibrate
 from rigd.weather.estimate import Fallen, estimate
 from rigd.weather.tallies import CELL, LAYOUT, TALLY, Tallies, tally
+from rigd.workers import on_all_cores
 
 log = logging.getLogger(__name__)
 
@@ -88,15 +89,21 @@ def finish_upgrade(database: Database) -> None:
         query = select(tallies.c.time_us).where(is_outdated)
         times_us = sorted(connection.scalars(query)) if database.is_writable else []
         blocks = list(_blocks_of(connection, times_us))
-    for block in _reported(blocks, f"upgrading {database.path}"):
+
+    def remade(block: Span) -> list[dict[str, Any]]:
         with database.read() as connection:  # so the write lock is held for a moment only
-            outdated = set(connection.scalars(query.where(_within(block))))
-            rows = _stored_rows(connection, block) if outdated else []
-        with database.write() as connection:
-            replaced = delete(tallies).where(is_outdated, _within(block))
-            outdated = set(connection.scalars(replaced.returning(tallies.c.time_us)))
-            if rows := [row for row in rows if row["time_us"] in outdated]:
-                connection.execute(insert(tallies), rows)
+            is_due = connection.scalar(query.where(_within(block))) is not None
+            return _stored_rows(connection, block) if is_due else []
+
+    with on_all_cores(remade, blocks) as results:
+        for block, rows in zip(
+            _reported(blocks, f"upgrading {database.path}"), results, strict=True
+        ):
+            with database.write() as connection:
+                replaced = delete(tallies).where(is_outdated, _within(block))
+                outdated = set(connection.scalars(replaced.returning(tallies.c.time_us)))
+                if rows := [row for row in rows if row["time_us"] in outdated]:
+                    connection.execute(insert(tallies), rows)
 
 
 def read_tallies(connection: Connection, span: Span = ALL_TIME) -> Tallies:

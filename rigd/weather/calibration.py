@@ -16,10 +16,10 @@ from rigd.weather.estimate import Fallen
 from rigd.weather.evidence import NO_CLASS
 from rigd.weather.tallies import SIZE_BINS, Tallies, tally
 
-LEAK, LEAN = 0.02, 0.45  # σ of the error, where there are only pictures to go by
-LEFT_WITH_SPEEDS = 0.4  # the share of it that is left where every track has a speed
+LEAK, LEAN = 0.02, 0.4  # σ of the error, where there are only pictures to go by
+LEFT_WITH_SPEEDS = 0.4, 0.4, 0.2  # of a, b and c, where speeds settle every track's class
 # Now and then a camera suits the model far worse: factors on LEAN, and their chances.
-SURPRISES = {1: 0.85, 3: 0.12, 9: 0.03}
+SURPRISES = {1: 0.93, 3: 0.065, 9: 0.005}
 
 
 class Calibration(NamedTuple):
@@ -61,9 +61,11 @@ def calibrate(checked: Records) -> Calibration:
             covariance = np.linalg.inv(precision + np.diag(1 / variances))
             log_det = np.linalg.slogdet(covariance / variances).logabsdet
             fits.append((np.log(chance) + (pull @ covariance @ pull + log_det) / 2, covariance))
-        _, covariance = max(fits, key=lambda fit: fit[0])
-        means.append(covariance @ pull)
-        covariances.append(covariance)
+        evidence, spreads = map(np.array, zip(*fits, strict=True))
+        chances = np.exp(evidence - np.logaddexp.reduce(evidence))
+        means.append(chances @ (each := spreads @ pull))
+        between = np.cov(each.T, aweights=chances, bias=True)
+        covariances.append(np.tensordot(chances, spreads, 1) + between)
     return Calibration(models, np.array(means), np.array(covariances))
 
 
@@ -114,11 +116,12 @@ def _terms(minutes: Records, models: Integers) -> Floats:
     guess = minutes["guess"][:, :NO_CLASS].astype(float)
     classified = _positive(guess.sum(axis=1, keepdims=True))
     share = guess / classified
-    doubt = 1 - (1 - LEFT_WITH_SPEEDS) * minutes["with_speed"][:, None] / classified
+    settled = minutes["with_speed"][:, None] / classified
+    doubt = 1 - settled * (1 - np.array(LEFT_WITH_SPEEDS))
     errors = np.stack([LEAK * (1 - share), LEAK * share, LEAN * share * (1 - share)], axis=2)
     is_of = minutes["model"][:, None] == models
     whose = np.column_stack([np.ones(len(minutes)), is_of, ~is_of.any(axis=1)]) / np.sqrt(2)
-    terms = errors[:, :, None] * (doubt * whose)[:, None, :, None]
+    terms = (errors * doubt[:, None])[:, :, None] * whose[:, None, :, None]
     return np.reshape(terms, (len(minutes), NO_CLASS, terms.shape[2] * terms.shape[3]))
 
 

@@ -29,7 +29,7 @@ class Fallen(NamedTuple):
     guess: Floats  # [track, class]: the probabilities without people's labels
     chances: Floats  # [track, class]: with them
     like: Integers  # the likeliest class of ice, for a track that stays unclassified
-    has_speed: Floats  # how much its speed had to say, from 0 to 1
+    has_speed: Floats  # how far its speed alone rules out the next likeliest class, from 0 to 1
     speed_m_s: Floats  # from a sure track or its smear, else NaN
     stands_for: Floats  # [track, class]: particles that fell, seen or not
     in_air: Floats  # [sighting, class]: particles in view, hidden or not
@@ -61,7 +61,7 @@ def estimate(evidence: Evidence, populations: Records | None = None) -> Fallen:
         guess,
         _with_reviews(guess, tracks),
         (populations["mix"][clues.minute, 0] * likelihood * IS_ICE).argmax(axis=1),
-        (chances * weighed.told).sum(axis=1),
+        _settled_by_speed(chances, weighed.likelihood),
         _speeds_m_s(tracks, clues, chances, lone),
         passed_per_track(tracks, hidden, clues.speeds.is_lone, lone),
         1 / (1 - hidden),
@@ -80,6 +80,11 @@ def _can_be_told(tracks: Tracks, clues: Clues, likelihood: Floats, neighbours: F
     is_drop = np.outer(clues.speeds.by_smear | (clues.speeds.right > 0), ~IS_ICE)
     is_known = tracks.mean(tracks.seen["kind"] == NO_CLASS) <= 0.5  # its label is one of rigd's
     return np.where(tracks.is_small[:, None], is_drop, is_told[:, None]) & is_known[:, None]
+
+
+def _settled_by_speed(chances: Floats, of_speed: Floats) -> Floats:
+    rival, likeliest = np.take_along_axis(of_speed, chances.argsort(axis=1)[:, -2:], 1).T
+    return np.asarray((1 - rival / likeliest).clip(0, 1))
 
 
 def _with_unclassified(chances: Floats, is_told: Bools) -> Floats:

@@ -200,8 +200,7 @@ class _Fit:
 
 def _sums(group: Integers, values: Floats, groups: int) -> Floats:
     """[group, class], from [track, class]."""
-    slots = (_K * group[:, None] + np.arange(_K)).ravel()
-    return np.bincount(slots, values.ravel(), groups * _K).reshape(groups, _K).astype(float)
+    return np.array([np.bincount(group, column, groups) for column in values.T], float).T
 
 
 def _normalised(amounts: Floats) -> Floats:

@@ -35,7 +35,7 @@ TALLY = np.dtype(
         ("variance", "<f4", KINDS),  # of `particles`, from the tracks whose class is in doubt
         ("reviewed", "<f4", KINDS),  # the part of `particles` that people labelled
         ("guess", "<f4", KINDS),  # the tracks' probabilities without those labels, summed
-        ("with_speed", "<f4"),  # how many of the tracks had a speed to go by
+        ("with_speed", "<f4"),  # how many of the tracks their speeds would settle
         ("checks", "<u4"),  # tracks that were drawn at random and labelled
         ("surplus", "<f4", KINDS),  # their labels less their probabilities, summed
         ("squares", "<f4", KINDS),  # the sum of the squares of the same

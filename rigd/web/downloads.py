@@ -9,7 +9,7 @@ from typing import get_args
 from flask import Blueprint, Response, abort, request, send_file
 
 from rigd.plots.report import write_report
-from rigd.products.export import TableName, csv_text, table_parts
+from rigd.products.export import TableName, csv_text
 from rigd.products.netcdf import write_netcdf
 from rigd.store.coverage import recorded_span
 from rigd.times import Span, span_between, to_datetime
@@ -34,7 +34,7 @@ def report() -> Response:
 def csv(table: TableName) -> Response:
     span = _span()
     with site().turn() as database:
-        parts = csv_text(table_parts(table, database, site().settings, span))
+        parts = csv_text(table, database, site().settings, span)
     response = Response(_in_turns(site(), parts), mimetype="text/csv")
     response.headers.set("Content-Disposition", "attachment", filename=_name(table, span, "csv"))
     return response

@@ -15,7 +15,7 @@ from rigd.destination import new_file, new_folder
 from rigd.errors import RigdError
 from rigd.products import series as minute_series
 from rigd.products.crops import write_crops
-from rigd.products.export import csv_text, table_parts
+from rigd.products.export import csv_text
 from rigd.settings import Settings
 from rigd.times import ALL_TIME
 from tests.handmade import Season, between
@@ -33,7 +33,7 @@ def season(tmp_path):
 
 
 def text(season, name, span=ALL_TIME):
-    return "".join(csv_text(table_parts(name, season.database, Settings(), span)))
+    return "".join(csv_text(name, season.database, Settings(), span))
 
 
 def table(season, name, span=ALL_TIME):
