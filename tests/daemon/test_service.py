@@ -62,7 +62,8 @@ def test_systemd_hears_of_readiness_progress_and_the_stop(tmp_path):
                 heard += manager.recv(4096).decode().splitlines()
             assert rig.process.wait(5) == 0
     assert heard[0] == "READY=1"
-    assert rig.log.startswith("<3>no frames")
+    assert rig.log.startswith("<6>the shipped model serves")
+    assert rig.log.splitlines()[1].startswith("<3>no frames")
     assert rig.log.count("no frames") == 1
 
 

@@ -93,7 +93,7 @@ def test_a_folder_that_has_grown_counts_its_first_frames_once(rigd, tmp_path):
         cv2.imwrite(str(folder / f"f{number}.png"), frames[number])
     replay(folder, db)
     (event,) = rigd.json("events", "--db", db)
-    assert event["graupel_sightings"] == 8
+    assert event["raindrop_sightings"] == 8  # the discs are round and smooth
 
 
 def test_recordings_without_times_do_not_hide_each_other(tmp_path):
