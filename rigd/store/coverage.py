@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, literal, select
 
 from rigd.records import Integers, Records, Trouble
 from rigd.store import tables
@@ -33,6 +33,29 @@ def run_minutes(connection: Connection, span: Span) -> Records:
     """Each run's share of each minute that the span touches, by time and then by run."""
     since_us, until_us = span.whole_minutes()
     return fetch(connection, _RUN_MINUTES.where(minutes.c.time_us.between(since_us, until_us - 1)))
+
+
+def sighted_minutes(connection: Connection, span: Span) -> Records:
+    """`run_minutes` as far as the sightings tell. An archive has no other account of its frames."""
+    seen = tables.particles.c
+    minute_us = seen.time_us - (seen.time_us % MINUTE_US + MINUTE_US) % MINUTE_US
+    first_us, last_us = func.min(seen.time_us), func.max(seen.time_us)
+    frames = func.max(seen.frame) - func.min(seen.frame) + 1
+    query = (
+        select(
+            minute_us.label("time_us"),
+            first_us.label("first_us"),
+            last_us.label("last_us"),
+            frames.label("frames"),
+            (last_us - first_us + 1).label("observed_us"),
+            *(literal(0).label(name) for name in ("lost_frames", "width", "height", "troubles")),
+            literal(1.0).label("clear_share"),
+            seen.run_id,
+        )
+        .where(seen.time_us.between(span.since_us, span.until_us - 1))
+        .where(seen.run_id.not_in(_SUPERSEDED))
+    )
+    return fetch(connection, query.group_by(minute_us, seen.run_id).order_by(minute_us))
 
 
 def read_coverage(connection: Connection, span: Span = ALL_TIME) -> Records:

@@ -78,7 +78,7 @@ class Database:
         if not path.exists():
             raise StoreError(f"no database at {path}: check --db, or make one with `rigd replay`")
         if create and not self.is_writable:
-            raise StoreError(f"{path} is read-only: {_CURES[sqlite3.SQLITE_READONLY]}")
+            raise self._read_only()
         with self._plain_errors():
             if self._version(may_be_empty=create) < FORMAT:
                 self._migrate(only_show=as_is or not self.is_writable)
@@ -93,6 +93,8 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """All or nothing, and on the disk when the block ends. Keep it short: the daemon waits."""
+        if self._views:
+            raise self._read_only()
         with self._connection() as connection, self._turn(self._wait_s), connection.begin():
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -117,6 +119,9 @@ class Database:
         with self._connection() as connection, self._turn(self._wait_s):
             if driver(connection).execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise UnavailableError(f"{self.path}: let the program that is reading it finish")
+
+    def _read_only(self) -> StoreError:
+        return StoreError(f"{self.path} is read-only: {_CURES[sqlite3.SQLITE_READONLY]}")
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:

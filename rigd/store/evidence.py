@@ -15,7 +15,13 @@ from rigd.classes import LABELS
 from rigd.records import LONGEST_TRACK_US, Records
 from rigd.settings import CameraSettings
 from rigd.store.arrays import dtype_of, fetch
-from rigd.store.coverage import coverage_of, overlapped, run_minutes, superseded_runs
+from rigd.store.coverage import (
+    coverage_of,
+    overlapped,
+    run_minutes,
+    sighted_minutes,
+    superseded_runs,
+)
 from rigd.store.exclusions import are_excluded, read_exclusions
 from rigd.store.tables import crops, model_changes, particles, reviews, runs
 from rigd.times import MINUTE_US, Span
@@ -73,7 +79,8 @@ def read_evidence(connection: Connection, block: Span, also: Columns = ()) -> Ev
     inside = block.holds(times_us) & ~are_excluded(read_exclusions(connection, reach), times_us)
     inside &= ~np.isin(sightings["run_id"], superseded_runs(connection))
     counted, sighted = inside.copy(), Span(int(times_us[0]), int(times_us[-1]) + 1).whole_minutes()
-    minutes = run_minutes(connection, sighted)
+    if not len(minutes := run_minutes(connection, sighted)):
+        minutes = sighted_minutes(connection, sighted)
     for time_us in np.unique(minutes["time_us"][1:][np.diff(minutes["time_us"]) == 0]):
         rows = slice(*np.searchsorted(times_us, [time_us, time_us + MINUTE_US]))
         shared = minutes[minutes["time_us"] == time_us]

@@ -11,9 +11,12 @@ import pandas as pd
 import pytest
 
 from rigd.api import Rig
+from rigd.errors import RigdError
+from rigd.products.crops import write_crops
 from rigd.store import archive, tables
 from rigd.store.database import Database
 from rigd.store.migration import FORMAT
+from rigd.times import ALL_TIME
 from tests.rig import one, sql
 
 RELEASED = Path(__file__).with_name("format1")
@@ -52,6 +55,21 @@ def test_it_reads_as_it_did_and_a_read_only_copy_is_left_as_it_is(old, monkeypat
     assert rig.events().filter(like="_sightings").sum(axis=None) == pytest.approx(len(then), abs=1)
     assert writable != ((old / "rigd.db").read_bytes() == (RELEASED / "rigd.db").read_bytes())
     assert one(old / "rigd.db", "PRAGMA user_version") == (FORMAT if writable else 1)
+
+
+def test_an_archive_gives_its_own_sightings_and_crops(old):
+    path = old / "archive.db"
+    assert [(id_,) for id_ in Rig(path).sightings().id] == sql(path, "SELECT id FROM particles")
+    saved = write_crops(Database(path), ALL_TIME, old / "crops")
+    pictures = {(file.read_bytes(),) for file in old.glob("crops/*/*.png")}
+    assert len(pictures) == saved.total() > 10
+    assert pictures <= set(sql(path, "SELECT png FROM crops"))
+
+
+def test_a_read_only_copy_says_so_to_a_writer(old, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with pytest.raises(RigdError, match="is read-only"), Database(old / "rigd.db").write():
+        pass
 
 
 def test_an_old_archive_can_be_added_to(old):
