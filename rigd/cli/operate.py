@@ -25,6 +25,10 @@ commands = typer.Typer()
 
 EXIT_CODES = {"ok": 0, "warning": 1, "critical": 2}  # as Nagios and its kin read them
 
+SameDiskOption = Annotated[
+    bool, Option("--same-disk", help="Allow a folder that looks like a disk which is not mounted.")
+]
+
 
 @commands.command()
 def status(
@@ -64,6 +68,7 @@ def archive(
     before: Annotated[
         str | None, Option(metavar="TIME", help="Move older crops. [default: a week ago]")
     ] = None,
+    same_disk: SameDiskOption = False,
     timezone: TimezoneOption = "UTC",
     db: DbOption = None,
     config: ConfigOption = None,
@@ -77,6 +82,8 @@ def archive(
     week_ago_us = (now_us() // MINUTE_US - 7 * 24 * 60) * MINUTE_US
     before_us = week_ago_us if before is None else parse_limit(before, zone(timezone))
     database = Database(settings_from(config, db).store.path)
+    if not same_disk:
+        _check_mounted(to, database.path)
     moved = sum(progress(move_crops(database, to, before_us), "Archiving"))
     remark = ", on the same disk, so no room was gained" if on_same_disk(to, database.path) else ""
     note(f"{moved} crops from before {format_time(before_us)} moved to {to}{remark}")
@@ -105,6 +112,7 @@ def restore(
 def backup(
     to: Annotated[Path, Option(metavar="FILE", help="The copy.")],
     force: Annotated[bool, Option("--force", help="Replace an earlier copy.")] = False,
+    same_disk: SameDiskOption = False,
     db: DbOption = None,
     config: ConfigOption = None,
 ) -> None:
@@ -114,6 +122,8 @@ def backup(
     from rigd.store.disk import on_same_disk
 
     database = Database(settings_from(config, db).store.path, as_is=True)
+    if not same_disk:
+        _check_mounted(to, database.path)
     for path in progress([to], "Copying and verifying"):
         back_up(database, path, force)
     remark = "; it is on the same disk" if on_same_disk(to, database.path) else ""
@@ -176,3 +186,10 @@ def recalibrate(
         note("the daemon still has its own optics: restart it with these, then run this again")
     elif until is None and any(getattr(settings.optics, k) != v for k, v in wanted.items()):
         note(f"for the snow still to come, set {now} under [optics] in the settings")
+
+
+def _check_mounted(copy: Path, database: Path) -> None:
+    from rigd.store.disk import why_not_mounted
+
+    if reason := why_not_mounted(copy, database):
+        raise RigdError(f"{reason}: mount the disk, or give --same-disk if none is meant")

@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, inse
 
 from rigd.errors import RigdError
 from rigd.store.database import Database
-from rigd.store.disk import check_mounted, disk_space
-from rigd.store.tables import crops, particles, reviews, runs
+from rigd.store.disk import disk_space
+from rigd.store.tables import crops, minutes, particles, reviews, runs
 from rigd.times import Span
 
 CROPS_A_STEP = 1000
@@ -25,10 +25,11 @@ def move_crops(database: Database, path: Path, before_us: int) -> Iterator[int]:
     """
     if path.exists() and path.samefile(database.path):
         raise RigdError(f"{path} is the database itself: name another file for the archive")
-    check_mounted(path, database.path)
     archive = Database(path, create=True)
     if not _is_ours(database, archive):
         raise RigdError(f"{path} holds another database's data: name a new file")
+    if not is_archive(archive):
+        raise RigdError(f"{path} is a backup, which the next one may replace: name another file")
     after_id = 0
     while pictures := _next_crops(database, before_us, after_id):
         after_id = pictures[-1].particle_id
@@ -82,6 +83,12 @@ def restore_crops(
             count = _copy(target, crops, [row for row in pictures if row.particle_id in same])
         after_id = ids[-1]
         yield count
+
+
+def is_archive(database: Database) -> bool:
+    """An archive has no account of frames, as every database with snow and every backup has."""
+    with database.read() as connection:
+        return connection.execute(select(minutes).limit(1)).first() is None
 
 
 def _is_ours(database: Database, archive: Database) -> bool:

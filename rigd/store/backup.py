@@ -6,16 +6,17 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Column, Connection, func, select
 
 from rigd.errors import RigdError
+from rigd.store.archive import is_archive
 from rigd.store.database import RECOVERY, DamagedError, Database, driver
-from rigd.store.disk import check_mounted, disk_space, on_same_disk
-from rigd.store.tables import crops, particles, tallies
+from rigd.store.disk import disk_space, on_same_disk
+from rigd.store.tables import crops, particles, runs, tallies
 
 # SQLite keeps no checksums, and cannot tell that the last page of a long value is blank.
 # These never end in so many zeros.
@@ -24,13 +25,15 @@ _LONG_VALUES: list[tuple[Column[Any], int]] = [(crops.c.png, 4), (tallies.c.by_s
 
 def back_up(database: Database, path: Path, replace: bool = False) -> None:
     """`path` appears, or is replaced, only once the copy has been read back and found sound."""
-    check_mounted(path, database.path)
     if path.is_dir() or (path.exists() and path.samefile(database.path)):
         raise RigdError(f"{path} is a folder or the database itself: name a new file")
     if path.exists() and not replace:
         raise RigdError(f"{path} exists: name another file, or replace it with --force")
     if Path(f"{path}-wal").exists():
         raise RigdError(f"{path}-wal shows that a database there is in use: name another file")
+    if path.exists() and path.stat().st_size:
+        with suppress(DamagedError):  # a spoilt copy is there to be replaced
+            _check_earlier_copy(Database(path, as_is=True), database)
     with _partial_file(path) as partial:
         space, size_mb = disk_space(path, None), database.path.stat().st_size / 1e6
         room_mb = space.free_mb - space.reserve_mb * on_same_disk(path, database.path)
@@ -50,6 +53,16 @@ def back_up(database: Database, path: Path, replace: bool = False) -> None:
         if not is_sound:
             verify(database)
             raise RigdError(f"{path} does not give back what was written: use another disk")
+
+
+def _check_earlier_copy(copy: Database, database: Database) -> None:
+    """Refuse to replace a file that holds what the new copy would not."""
+    starts = select(runs.c.source, runs.c.started_us)
+    with copy.read() as theirs, database.read() as ours:
+        if _last_id(theirs) is not None and is_archive(copy):
+            raise RigdError(f"{copy.path} is an archive, whose crops would be lost: name another")
+        if not set(theirs.execute(starts)) <= set(ours.execute(starts)):
+            raise RigdError(f"{copy.path} holds runs that {database.path} lacks: name another")
 
 
 def copy_whole(database: Database, path: Path) -> None:

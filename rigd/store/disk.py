@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from rigd.errors import RigdError
-
 KEEP_FREE_MB = 1000
 FSTAB = Path("/etc/fstab")
 MOUNT_FOLDERS = Path("/media"), Path("/mnt"), Path("/run/media")
@@ -32,17 +30,20 @@ def on_same_disk(one: Path, other: Path) -> bool:
     return _nearest_folder(one).stat().st_dev == _nearest_folder(other).stat().st_dev
 
 
-def check_mounted(copy: Path, database: Path) -> None:
-    """Refuse a place for a copy that looks like a disk which is not there."""
+def why_not_mounted(copy: Path, database: Path, may_be_empty: bool = False) -> str | None:
+    """What makes the place for a copy look like a disk that is not there, if anything does."""
     copy = copy.resolve()
     folders = list(copy.parents)
     mounted = next(folder for folder in folders if os.path.ismount(folder))
     expected = {*MOUNT_FOLDERS, *_listed_mount_points()} - set(database.resolve().parents)
     is_local = mounted == Path("/") or on_same_disk(copy, database)
     if expected.intersection(folders[: folders.index(mounted)]):
-        raise RigdError(f"no disk is mounted at {copy.parent}: mount it, or name another place")
+        return f"no disk is mounted at {copy.parent}"
     if is_local and not copy.parent.exists():
-        raise RigdError(f"there is no folder {copy.parent}: mount its disk, or make it")
+        return f"there is no folder {copy.parent}"
+    if is_local and not (may_be_empty or copy.parent == mounted or any(copy.parent.iterdir())):
+        return f"{copy.parent} is an empty folder, with no disk mounted on it"
+    return None
 
 
 def _listed_mount_points() -> list[Path]:

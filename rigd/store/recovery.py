@@ -18,7 +18,7 @@ from rigd.errors import RigdError
 from rigd.settings import Settings
 from rigd.store import tables
 from rigd.store.database import DamagedError, Database, StoreError
-from rigd.store.disk import check_mounted, disk_space
+from rigd.store.disk import disk_space, why_not_mounted
 from rigd.store.orphans import find_orphans, root_of, rooted_at
 from rigd.store.runs import Run
 from rigd.store.tables import crops, minutes, model_changes, particles, runs
@@ -74,7 +74,8 @@ def recover(path: Path, settings: Settings, outcome: Recovered) -> Iterator[None
         raise RigdError(f"{path} has lost its list of tables: recover from a backup") from None
     if store.path.exists() and path.samefile(store.path):
         raise RigdError(f"{path} is the database itself: name a new file with --db")
-    check_mounted(store.path, path)
+    if reason := why_not_mounted(store.path, path, may_be_empty=True):
+        raise RigdError(f"{reason}: mount its disk, or name another place")
     target = Database(store.path, create=True)
     orphans, last_id = find_orphans(path) if source.is_writable else {}, 0
     # Minutes come after their sightings, so that half of a minute is never counted as all of it.

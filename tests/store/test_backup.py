@@ -7,6 +7,7 @@ import pytest
 from rigd.errors import RigdError
 from rigd.settings import Settings, StoreSettings
 from rigd.store import backup, disk, recovery
+from rigd.store.archive import move_crops
 from rigd.store.database import DamagedError, Database
 from tests.damage import mounted, pages_of, zero_page
 from tests.rig import one, sql
@@ -77,9 +78,32 @@ def test_what_a_killed_backup_left_is_used_again(db, tmp_path):
 @pytest.mark.parametrize("command", [("backup",), ("archive", "--before", "2100-01-01")])
 def test_nothing_goes_to_a_disk_that_is_not_mounted(rigd, db, tmp_path, command):
     crops = rows(db, "crops")
-    assert "mount" in rigd.refusal(*command, "--db", db, "--to", tmp_path / "usb" / "copy.db")
-    assert not (tmp_path / "usb").exists()
-    assert rows(db, "crops") == crops
+    arguments = *command, "--db", db, "--to", (usb := tmp_path / "usb") / "copy.db"
+    assert "no folder" in rigd.refusal(*arguments)
+    usb.mkdir()
+    assert "no disk mounted" in rigd.refusal(*arguments)
+    assert (list(usb.iterdir()), rows(db, "crops")) == ([], crops)
+    rigd(*arguments, "--same-disk")
+    assert rows(usb / "copy.db", "crops") == crops
+
+
+def test_a_backup_replaces_nothing_but_a_copy_of_its_own_database(db, tmp_path):
+    backup.back_up(database := Database(db), copy := tmp_path / "copy.db")
+    with pytest.raises(RigdError, match="is a backup"):
+        sum(move_crops(database, copy, 2**62))
+    sum(move_crops(database, archive := tmp_path / "crops.db", 2**62))
+    (notes := tmp_path / "notes.txt").write_text("The lamps were changed in January.")
+    season = shutil.copyfile(RELEASED / "rigd.db", tmp_path / "2026.db")
+    for other, reason in (archive, "an archive"), (season, "holds runs"), (notes, "not a data"):
+        before = other.read_bytes()
+        with pytest.raises(RigdError, match=reason):
+            backup.back_up(database, other, replace=True)
+        assert other.read_bytes() == before
+    backup.back_up(database, copy, replace=True)
+    assert rows(copy, "crops") == []
+    zero_page(copy, 1)
+    backup.back_up(database, copy, replace=True)
+    assert rows(copy, "particles") == rows(db, "particles")
 
 
 @pytest.mark.parametrize("known_from", ["fstab", "its place"])
@@ -91,14 +115,15 @@ def test_an_empty_mount_point_is_told_from_a_mounted_disk(db, tmp_path, monkeypa
     else:
         monkeypatch.setattr(disk, "MOUNT_FOLDERS", [media])
     with mounted(media / "my usb", 4) as usb:
+        assert disk.why_not_mounted(usb / "copy.db", db) is None
+        assert disk.why_not_mounted(usb / "2027" / "copy.db", db) is None
         backup.back_up(Database(db), usb / "2027" / "copy.db")
         assert rows(usb / "2027" / "copy.db", "crops") == rows(db, "crops")
         sql(db, "CREATE TABLE ballast AS SELECT zeroblob(5e6)")
         with pytest.raises(RigdError, match="there is room for"):
             backup.back_up(Database(db), usb / "large.db")
-    with pytest.raises(RigdError, match="no disk is mounted"):
-        backup.back_up(Database(db), usb / "copy.db")
-    assert not any(usb.iterdir())
+    (usb / "left here by mistake").touch()
+    assert "no disk is mounted" in disk.why_not_mounted(usb / "copy.db", db)
 
 
 @pytest.mark.parametrize("place", [0, 3, -1])
