@@ -19,39 +19,54 @@ _SIN = np.sin(_STEP * np.arange(_DIRECTIONS)).astype(np.float32)
 @compiled
 def trace(light: Plane, level: float) -> Segments:
     """Marching squares. Segments come in no order, but all run the same way round the light."""
-    rows, columns = light.shape
-    lit, crossed = np.empty((rows, columns), np.uint8), np.empty(rows * columns, np.int32)
-    for y in range(rows):
-        for x in range(columns):
-            lit[y, x] = light[y, x] > level
-    count = np.uint64(0)
-    for y in range(rows - 1):
-        for x in range(columns - 1):
-            corners = lit[y, x] + lit[y, x + 1] + lit[y + 1, x] + lit[y + 1, x + 1]
-            crossed[count] = y * columns + x
-            count += np.uint64(corners % 4 != 0)
-    segments = np.empty((4, 2 * int(count)), np.float32)
-    corner_x, corner_y = (0, 1, 1, 0, 0), (0, 0, 1, 1, 0)
+    columns, crossed = light.shape[1], _crossed_cells(light, level)
+    segments = np.empty((4, 2 * len(crossed) + 1), np.float32)
     starts = ends = 0
-    for cell in crossed[:count]:
-        y, x = divmod(cell, columns)
+    for cell in crossed:
+        y = cell // np.uint32(columns)
+        x = cell - y * np.uint32(columns)
+        corners = light[y, x], light[y, x + 1], light[y + 1, x + 1], light[y + 1, x], light[y, x]
         first, total = starts, 0.0
         for side in range(4):
-            here = light[y + corner_y[side], x + corner_x[side]]
-            there = light[y + corner_y[side + 1], x + corner_x[side + 1]]
+            here, there = corners[side], corners[side + 1]
             total += here
-            if (here > level) != (there > level):
-                share = (level - here) / (there - here)
-                row, column = (0, starts) if here > level else (2, ends)
-                segments[row, column] = x + corner_x[side] + share * (1, 0, -1, 0)[side]
-                segments[row + 1, column] = y + corner_y[side] + share * (0, 1, 0, -1)[side]
-                starts, ends = starts + (here > level), ends + (there > level)
+            # Written whether or not the side is crossed, and kept only if so: branches cost more.
+            share = (level - here) / (there - here)
+            at_x = x + (0, 1, 1, 0)[side] + share * (1, 0, -1, 0)[side]
+            at_y = y + (0, 0, 1, 1)[side] + share * (0, 1, 0, -1)[side]
+            segments[0, starts], segments[1, starts] = at_x, at_y
+            segments[2, ends], segments[3, ends] = at_x, at_y
+            starts += (here > level) & (there <= level)
+            ends += (here <= level) & (there > level)
         # Two lit corners on a diagonal are joined if the middle of the cell is lit.
         if starts - first == 2 and (light[y, x] > level) != (total > 4 * level):
             for row in (2, 3):
                 pair = segments[row, first + 1], segments[row, first]
                 segments[row, first], segments[row, first + 1] = pair
-    return segments[:, :starts].copy()  # contiguous, so that loops over it are vectorised
+    kept = np.empty((4, starts), np.float32)  # contiguous, so that loops over it are vectorised
+    for row in range(4):
+        for i in range(starts):
+            kept[row, i] = segments[row, i]
+    return kept
+
+
+@compiled
+def _crossed_cells(light: Plane, level: float) -> NDArray[np.uint32]:
+    """The flat index of the top left pixel of each 2×2 cell that is only partly above `level`."""
+    upper, lower, least = light.ravel(), light.ravel()[light.shape[1] :], np.float32(level)
+    is_crossed = np.zeros((len(lower) // 8 + 1) * 8, np.uint8)
+    for i in range(len(lower) - 1):
+        one = upper[i] > least
+        others = upper[i + 1] > least, lower[i] > least, lower[i + 1] > least
+        is_crossed[i] = (one != others[0]) | (one != others[1]) | (one != others[2])
+    is_crossed[light.shape[1] - 1 :: light.shape[1]] = 0  # those span two rows' ends
+    crossed, count = np.empty(len(is_crossed), np.uint32), np.uint64(0)
+    for group, eight in enumerate(is_crossed.view(np.uint64)):
+        if eight:
+            for place in range(8):
+                crossed[count] = 8 * group + place
+                count += is_crossed[8 * group + place]
+    return crossed[:count]
 
 
 @compiled
@@ -97,6 +112,10 @@ def clearance(segments: Segments, x: float, y: float) -> float:
 def inscribed_circle(light: Plane, level: float, segments: Segments) -> tuple[float, float, float]:
     """Radius and centre of the largest circle inside the outline, to an eighth of a pixel."""
     radius = x = y = 0.0
+    row, column = light.shape[0] // 2, light.shape[1] // 2
+    if light[row, column] > level:  # a good start lets the search skip most pixels
+        x, y = float(column), float(row)
+        radius = clearance(segments, x, y) - 1e-6
     for row in range(light.shape[0]):
         column = 0
         while column < light.shape[1]:

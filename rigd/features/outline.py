@@ -21,7 +21,7 @@ from rigd.features.contour import (
     trace,
 )
 from rigd.features.silhouette import CEILING, body_of, count_and_median, smoothed
-from rigd.records import Cutout, Image
+from rigd.records import Cutout, Floats, Image
 
 # The measures have long tails, so the descriptor holds the logarithm of each plus its floor: the
 # amount below which differences mean nothing. All but the first and last are near 0 for a disc.
@@ -50,16 +50,28 @@ _WISP = (0.6, 0.5, 1.0, 0.5, 1.0, 0.2, 0.4, 1.0, 0.7, 1.0, 1.0, 0.5, 0.3)  # as 
 
 def outline(cutout: Cutout) -> NDArray[np.float32]:
     """One value for each of FLOORS."""
-    pixel_count, brightness = count_and_median(*cutout)
-    detail = smoothed(cutout.light, brightness)
-    measures = np.array(_measures(cutout.light, detail, pixel_count, brightness))
-    return np.asarray(np.log(np.maximum(measures, 0) + _FLOORS), np.float32)
+    return outline_of(*cutout)
 
 
 @compiled
-def _measures(
-    light: Image, detail: Plane, pixel_count: int, brightness: float
-) -> tuple[float, ...]:
+def outline_of(light: Image, mask: Image) -> NDArray[np.float32]:
+    """The same, for compiled callers."""
+    return logarithms(_measures(light, mask), _FLOORS)
+
+
+@compiled
+def logarithms(measures: tuple[float, ...], floors: Floats) -> NDArray[np.float32]:
+    """Of each measure plus its floor. One that is negative counts as 0."""
+    values = np.empty(len(measures), np.float32)
+    for i, measure in enumerate(measures):
+        values[i] = math.log(max(measure, 0) + floors[i])
+    return values
+
+
+@compiled
+def _measures(light: Image, mask: Image) -> tuple[float, ...]:
+    pixel_count, brightness = count_and_median(light, mask)
+    detail = smoothed(light, brightness)
     radius_px = math.sqrt(pixel_count / math.pi)
     step_px = max(_BODY_BLUR * radius_px, 0.5)
     body = body_of(light, brightness, step_px)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.compiled import compiled
+from rigd.features.outline import logarithms
 from rigd.records import Cutout, Image
 
 # As for `outline`, the descriptor holds the logarithm of each measure plus its floor.
@@ -28,7 +29,13 @@ _FLOORS = np.array(list(FLOORS.values()))
 
 def shading(cutout: Cutout) -> NDArray[np.float32]:
     """One value for each of FLOORS."""
-    return np.asarray(np.log(_measures(*cutout) + _FLOORS), np.float32)
+    return shading_of(*cutout)
+
+
+@compiled
+def shading_of(light: Image, mask: Image) -> NDArray[np.float32]:
+    """The same, for compiled callers."""
+    return logarithms(_measures(light, mask), _FLOORS)
 
 
 @compiled

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
+from rigd.compiled import compiled
+from rigd.features.outline import outline_of
 from rigd.features.scale import at_scale, can_rescale, is_same_scale
-from rigd.features.table import Vectors, describe, length
-from rigd.records import Cutout
+from rigd.features.shading import shading_of
+from rigd.features.table import Vectors, length
+from rigd.records import Cutout, Image, Integers
 
 STORED = ("outline", "shading")  # databases hold these, in this order: only ever add to the end
 STANDARD_PIXEL_MM = 0.1
@@ -19,8 +23,29 @@ def stored_pixel_mm(pixel_mm: float) -> float:
 
 def stored_descriptors(cutouts: Sequence[Cutout], pixel_mm: float) -> list[bytes]:
     """For each cutout, the values of STORED as little-endian float16."""
+    if not cutouts:
+        return []
     scaled = at_scale(cutouts, pixel_mm, stored_pixel_mm(pixel_mm))
-    return list(map(bytes, describe(scaled, STORED).astype("<f2"))) if cutouts else []
+    pixels = bytearray().join(image.data for cutout in scaled for image in cutout)
+    shapes = np.array([cutout.mask.shape for cutout in scaled])
+    values = np.empty((len(shapes), sum(map(length, STORED))), np.float32)
+    _describe_all(np.frombuffer(pixels, np.uint8), shapes, values)
+    return list(map(bytes, values.astype("<f2")))
+
+
+@compiled
+def _describe_all(pixels: Image, shapes: Integers, values: NDArray[np.float32]) -> None:
+    """Fill a row of `values` for each of the cutouts that lie end to end in `pixels`.
+
+    One call for them all leaves the GIL to other threads for all that time.
+    """
+    end = 0
+    for row, (height, width) in enumerate(shapes):
+        start, end = end, end + 2 * height * width
+        cutout = pixels[start:end].reshape(2, height, width)
+        both = outline_of(cutout[0], cutout[1]), shading_of(cutout[0], cutout[1])
+        for column, value in enumerate(np.concatenate(both)):
+            values[row, column] = value
 
 
 def is_stored(names: Sequence[str], wanted_mm: float, pixel_mm: float) -> bool:
