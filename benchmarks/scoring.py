@@ -21,14 +21,15 @@ def overlap(one, other):
 
 def sightings_with_truth(storm, frames):
     """Pairs of a stored row and the truth that it best overlaps, and all the truth."""
-    pipeline, truths = Pipeline(Settings(), load_model(None)), []
+    pipeline, truths, rows = Pipeline(Settings(), load_model(None)), [], []
     for frame, in_frame in render(storm, frames):
         pipeline.feed(frame)
-        pipeline.batch.drop_pictures()
         truths.append(in_frame)
+        if len(truths) % 100 == 0:  # the crops would fill the memory
+            rows += pipeline.take_batch().particles
     pipeline.flush()
     pairs = []
-    for row in (SimpleNamespace(**row) for row in pipeline.take_batch().particles):
+    for row in (SimpleNamespace(**row) for row in rows + pipeline.take_batch().particles):
         best = max(truths[row.frame], key=lambda truth: overlap(row, truth), default=None)
         pairs.append((row, best if best and overlap(row, best) else None))
     return pairs, [truth for in_frame in truths for truth in in_frame]

@@ -47,7 +47,7 @@ class Neighbours:
         distinct, which = np.unique(self.points, axis=0, return_inverse=True)
         copies = np.zeros((len(distinct), self.classes.max() + 1))
         np.add.at(copies, (which, self.classes), 1)
-        search = NearestNeighbors(n_neighbors=min(self.k, len(distinct)))
+        search = NearestNeighbors(n_neighbors=min(self.k, len(distinct)), leaf_size=60)
         return search.fit(distinct.astype(np.float64)), copies
 
 

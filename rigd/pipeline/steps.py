@@ -1,6 +1,7 @@
 """From frames to sightings. `Pipeline._analyse` lists the steps."""
 
 import logging
+from itertools import repeat
 from typing import NamedTuple
 
 import cv2
@@ -9,9 +10,10 @@ import numpy as np
 from rigd.classifier.model import Model
 from rigd.errors import RigdError
 from rigd.pipeline.account import Account, Totals
+from rigd.pipeline.deferred import Deferred
 from rigd.pipeline.labeller import Labeller
 from rigd.pipeline.queue import FrameQueue, Queued
-from rigd.pipeline.sightings import crop_of, row_of
+from rigd.pipeline.sightings import picture_of, row_of, with_crops
 from rigd.records import Frame, Particle, Trouble, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.batch import Batch, SightingRow
@@ -47,6 +49,7 @@ class Pipeline:
         self.store_from = first_frame  # earlier frames are stored already, and only learnt from
         self.account = Account(settings.camera.fps)
         self.batch = Batch()
+        self._pictured = Deferred(with_crops)
         self.latest: Analysed | None = None
         self.labeller = Labeller(model, settings.optics.pixel_mm)
         self.use_model(model)
@@ -68,10 +71,9 @@ class Pipeline:
             row_of(particle, link, self._number, frame, view, optics)
             for particle, link in zip(particles, links, strict=True)
         ]
-        # Classify.
+        # Classify and store. What is slow in these is left to another core.
         self.labeller.add(rows, [particle.cutout for particle in particles])
-        # Store.
-        self.batch.add(rows, [crop_of(particle, frame) for particle in particles])
+        self._pictured.add(map(picture_of, rows, particles, repeat(frame)))
         self.account.totals.sightings += len(rows)
         return Analysed(frame, particles, rows)
 
@@ -86,15 +88,21 @@ class Pipeline:
             self._take_next()
 
     def take_batch(self) -> Batch:
-        self.labeller.finish()
+        self._catch_up()
         batch, self.batch = self.batch, Batch()
         batch.next_frame = self._number
         return batch
 
     def use_model(self, model: Model) -> None:
-        self.labeller.finish()
+        self._catch_up()
         self.model, self.labeller = model, Labeller(model, self._optics.pixel_mm)
         self.batch.models.append((len(self.batch.particles), model.name))
+
+    def _catch_up(self) -> None:
+        """Put every sighting so far into the batch, with its label and its crop."""
+        self.labeller.finish()
+        pictured = self._pictured.take()
+        self.batch.add([row for row, _ in pictured], [one for _, one in pictured])
 
     def _take_next(self) -> None:
         queued, account = self._queue.waiting.popleft(), self.account
@@ -109,6 +117,7 @@ class Pipeline:
             account.count_analysed(self.batch, queued.frame, self.view)
         self._number += 1
         if self._number <= self.store_from:
+            self._catch_up()
             self.batch, account.totals = Batch(), Totals()
             self.use_model(self.model)
 

@@ -3,7 +3,7 @@
 import struct
 
 import numpy as np
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from rigd.records import Image
 
@@ -16,7 +16,8 @@ def encode_png(pixels: Image) -> bytes:
     rows = np.zeros((height, 1 + width), np.uint8)  # each starts with its filter type
     rows[:, 1:] = pixels
     header = struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
-    packed = isal_zlib.compress(rows.data, 1)
+    # Nor does noise repeat, so looking back further than for runs only costs time and bytes.
+    packed = igzip_lib.compress(rows.data, 1, igzip_lib.COMP_ZLIB, hist_bits=1)
     return SIGNATURE + _chunk(b"IHDR" + header) + _chunk(b"IDAT" + packed) + _chunk(b"IEND")
 
 

@@ -61,6 +61,7 @@ class HealthServer:
             return
         height, width = latest.frame.pixels.shape
         visibility = self._pipeline.view.visibility
+        cutouts = [particle.cutout for particle in latest.particles]
         header = {
             "time_us": latest.frame.time_us,
             "width": width,
@@ -68,7 +69,7 @@ class HealthServer:
             "unclear": visibility.unclear_boxes() if visibility else [],
             "particles": [
                 {name: value for name, value in row.items() if not isinstance(value, bytes)}
-                for row in self._pipeline.labeller.preview(latest.rows)
+                for row in self._pipeline.labeller.preview(latest.rows, cutouts)
             ],
         }
         asker.sendall(json.dumps(header).encode() + b"\n")
