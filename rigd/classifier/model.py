@@ -74,9 +74,9 @@ class Model:
         logs = self.log_likelihoods(described)
         chances = self.label_chances(logs, described)
         labels = [LABELS[best] for best in chances.argmax(axis=1).tolist()]
-        return list(
-            map(Answer, labels, chances.max(axis=1).tolist(), map(bytes, logs.astype("<f2")))
-        )
+        # The last bits depend on how many particles are worked on together.
+        confidences = chances.max(axis=1).round(9).tolist()
+        return list(map(Answer, labels, confidences, map(bytes, logs.astype("<f2"))))
 
     def log_likelihoods(self, described: Describe) -> Floats:
         """Particles × LABELS. Each row's largest is 0; a class that the model lacks is NaN."""
