@@ -1,4 +1,4 @@
-"""The model file: NumPy arrays and one JSON header in a zip. docs/model-file.md describes it."""
+"""The model file: NumPy arrays and one JSON header in a zip. docs/classifier.md describes it."""
 
 import hashlib
 import io
