@@ -26,8 +26,11 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
     location = run(sys.executable, "-c", "import rigd; print(rigd.__file__)", env=installed)
     assert location.startswith(str(tmp_path))
 
-    _, first, second = run("site/bin/rigd", "demo", env=installed).splitlines()[:3]
-    assert " snowflake " in first
-    assert " graupel " in second
-    assert "short" in second
+    printed = run("site/bin/rigd", "demo", env=installed)
+    events, results = (table.splitlines()[1:] for table in printed.split("\n\n"))
+    assert "100  open start" in events[0]  # observed throughout
+    assert len(results) == 6
+    for result in results:
+        found, truth = map(float, result.split()[-2:])
+        assert found == pytest.approx(truth, rel=0.1), result
     assert cv2.imread(str(tmp_path / "rigd-demo" / "demo.png")).std() > 10

@@ -83,6 +83,16 @@ def replay(
         return totals
 
 
+def replay_rendered(
+    name: str, frames: Frames, start_us: int, settings: Settings, model: Model
+) -> Totals:
+    """Store frames that are the same whenever they are made. Those stored before are skipped."""
+    with claim(settings) as database, database.held_open():
+        fresh = replace(new_run(name, settings, model, start_us), fingerprint=name)
+        run = replay_of(database, name) or fresh
+        return _store(frames, Pipeline(settings, model), database, run, settings, Trouble(0))
+
+
 def _run_for(
     recording: Recording, start_us: int | None, database: Database, settings: Settings, model: Model
 ) -> Run:

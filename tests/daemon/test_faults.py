@@ -19,16 +19,17 @@ from tests.rig import Rig, is_gone, one, sql, until
 ACCOUNTED = "frames + unusable + dropped"
 
 
-def test_kill_9_loses_at_most_a_second(device, tmp_path):
+def test_kill_9_loses_no_commit_and_frees_the_camera(device, tmp_path):
+    """How long a frame waits for its commit is a time: benchmarks/endurance.py measures it."""
     rig, moments = Rig(tmp_path, device.settings), random.Random(1)
     for _ in range(3):
         with rig:
             rig.stores_more(1)
             time.sleep(moments.random())
-            children, killed_us = rig.children, time.time() * 1e6
+            children, stored = rig.children, rig.total()
         until(lambda children=children: all(map(is_gone, children)))
         assert not device.is_held
-        assert killed_us - one(rig.db, "SELECT max(last_us) FROM minutes") < 1e6
+        assert rig.total() >= stored > 0
         rig.assert_whole()
     assert sql(rig.db, "SELECT reason FROM outages") == [(NOT_RUNNING,)] * 2
 

@@ -95,16 +95,19 @@ def test_missing_and_damaged_crops_keep_their_labels(db, sql, contrary):
     assert sql(CHANGES) == [(5, 9), (51, len(before))]
 
 
-def test_a_writer_is_free_between_batches(db, contrary):
-    def writing(batches, doing):
-        for batch in batches:
-            with Database(db, wait_s=0).write():
-                turns.append(batch)
-            yield batch
+def test_each_batch_is_committed_before_the_next_and_no_lock_is_kept(db, sql, contrary):
+    """That a writer which waits gets the next turn is tested in tests/store/test_turns.py."""
 
-    turns = []
-    reclassify(Database(db), contrary, progress=writing)
-    assert len(turns) > 3
+    def watched(batches, doing):
+        for batch in batches:
+            yield batch
+            with Database(db, wait_s=0).write():
+                done.append((sql(CHANGES), batch))
+
+    done = []
+    reclassify(Database(db), contrary, progress=watched)
+    assert len(done) > 3
+    assert all(changes == [(1, batch[-1])] for changes, batch in done)
 
 
 def test_a_model_for_a_far_scale_changes_nothing(db, sql, contrary):
