@@ -16,6 +16,7 @@ DAY_US = 24 * HOUR_US
 _LENGTHS_US = [n * MINUTE_US for n in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)]
 _LENGTHS_US += [n * DAY_US for n in (2, 4, 7, 14, 28, 91, 364, 3640)]
 _LANE_PLACES = 1000
+_TRACE_MM = 0.01  # the mix of less would be that of a few strays
 _FINE_TICK_US = 10 * MINUTE_US
 
 Ticks = list[tuple[float, str]]  # in hundredths of the width
@@ -41,7 +42,7 @@ def chart(
     span: Span,
     excluded: Sequence[Exclusion],
     most_steps: int = 250,
-    most_ticks: int = 8,
+    most_ticks: int = 10,
 ) -> Chart:
     """Of those records of overview.MINUTE that lie in the span."""
     step_us = _length_us(span, most_steps)
@@ -56,6 +57,7 @@ def chart(
     is_rate = step_us < HOUR_US
     amounts = mm / np.where(hours > 0, hours, 1)[:, None] if is_rate else mm
     top, unit = _round_up(amounts.sum(axis=1).max()), "mm/h" if is_rate else "mm"
+    is_wet = particles.any(axis=1) & (is_rate | (mm.sum(axis=1) >= _TRACE_MM))
     is_long = step_us == MINUTE_US and steps > 100
     return Chart(
         steps,
@@ -63,7 +65,7 @@ def chart(
         top,
         unit,
         _stacked(amounts / top),
-        _stacked(particles / np.maximum(particles.sum(axis=1, keepdims=True), 1e-9)),
+        _stacked(particles / np.where(is_wet, particles.sum(axis=1), np.inf)[:, None]),
         _lanes(minutes, span, whole, excluded, steps),
         _ticks(whole, _length_us(whole, most_ticks)),
         _ticks(whole, _FINE_TICK_US) if is_long else [],

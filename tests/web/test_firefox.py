@@ -20,7 +20,7 @@ def test_the_main_views_work_in_firefox(require, url, snowfall, daemon, tmp_path
         browser.click("#events a")
         browser.click(".plot")
         browser.waits_for(".reading", "40 snowflake · 20 graupel")
-        browser.click("summary")
+        browser.click("#exclusions summary")
         browser.click("[name=reason]")
         browser.type("a test")
         browser.click("#exclude button")
