@@ -32,15 +32,20 @@ def _season(browser: Browser, db: Path) -> Iterator[Figure]:
     page = browser.new_page(**DESK)
     with Server("--db", db) as server:
         times_s = _label(page, server.url)
-        page.goto(f"{server.url}/events")
+        at_once_s = _load_s(page, f"{server.url}/events")
         largest = max(page.locator("tbody tr").all(), key=_particles)
         largest_path = largest.locator("a").get_attribute("href")
+        report_s = _load_s(page, server.url + largest_path.replace("/event", "/report.png"))
     measured = f"{statistics.median(times_s):.3f} s; at worst {max(times_s):.2f} s"
     yield Figure("Page: a label saved and counted, on the season", measured)
+    yield Figure("Page: Events, straight after a random label", f"{at_once_s:.2f} s")
+    yield Figure("Page: the largest event's report", f"{report_s:.2f} s")
     views = {
         "Now": "/",
         "Events": "/events",
-        "the largest event, with its report": largest_path,
+        "the largest event": largest_path,
+        "Models": "/models",
+        "Review, labelled": "/review?queue=labelled",
         "Review, least certain": "/review",
         "Review, random": "/review?queue=random",
     }
@@ -58,7 +63,7 @@ def _season(browser: Browser, db: Path) -> Iterator[Figure]:
 
 
 def _particles(row: Locator) -> int:
-    return sum(int(cell.replace(",", "")) for cell in row.locator("td").all_inner_texts()[3:6])
+    return sum(int(cell.replace(",", "")) for cell in row.locator(".count").all_inner_texts())
 
 
 def _label(page: Page, url: str) -> list[float]:
@@ -66,7 +71,7 @@ def _label(page: Page, url: str) -> list[float]:
     times_s = []
     for key in itertools.islice(itertools.cycle("sg"), LABELS):
         page.wait_for_selector("#grid [aria-current]")
-        with page.expect_request_finished(lambda request: request.method == "POST") as saved:
+        with page.expect_request_finished(lambda request: request.url.endswith("/label")) as saved:
             page.keyboard.press(key)
         times_s.append(saved.value.timing["responseEnd"] / 1000)
     return times_s

@@ -35,6 +35,7 @@ class Firefox:
 
     def waits_for(self, selector, text):
         until(lambda: text in self.text(selector))
+        until(lambda: self.evaluate("document.readyState") == "complete")
 
     def click(self, selector):
         (element,) = self.ask("FindElement", using="css selector", value=selector).values()

@@ -7,12 +7,6 @@ from tests.handmade import Season
 from tests.learning.conftest import drawn
 
 
-def disc(rng):
-    image = cv2.circle(np.zeros((100, 100), np.uint8), (50, 50), rng.integers(12, 19), 200, -1)
-    noisy = cv2.GaussianBlur(image, (0, 0), 0.8) + rng.normal(10, 1.5, image.shape)
-    return noisy.clip(0, 255).astype(np.uint8)
-
-
 class PicturedSeason(Season):
     def picture(self, ids=None):
         """Give crops to these sightings, or to all that have none."""
@@ -22,12 +16,10 @@ class PicturedSeason(Season):
         self.sql("INSERT OR IGNORE INTO crops VALUES (?, 20, 20, ?)", *[(n, png) for n in ids])
 
     def strange_snow(self, count):
-        """Stars, and graupel so smooth that the shipped model mistakes it. Gives ids by class."""
-        rng, ids = (
-            np.random.default_rng(0),
-            self.run(600, 600 + 60 * count).snow(600, 600 + 60 * count, every_s=60),
-        )
-        pictures = [disc(rng) if n % 2 else drawn("snowflake", rng) for n in range(count)]
+        """Each class looks like the other, so the shipped model errs. Gives the ids by class."""
+        rng, until_s = np.random.default_rng(0), 600 + 60 * count
+        ids = self.run(600, until_s).snow(600, until_s, every_s=60)
+        pictures = [drawn("snowflake" if n % 2 else "graupel", rng) for n in range(count)]
         pngs = [cv2.imencode(".png", picture)[1].tobytes() for picture in pictures]
         self.sql("INSERT INTO crops VALUES (?, 10, 10, ?)", *zip(ids, pngs, strict=True))
         return {"snowflake": ids[::2], "graupel": ids[1::2]}
