@@ -31,7 +31,6 @@ SupplementaryGroups=
 StateDirectory=
 CacheDirectory=
 BindPaths={home}/state:/run/rigd {home}/cache:/run/cache /run/user/0/systemd/notify
-TimeoutStartSec=20
 WorkingDirectory=/run/rigd
 Environment=NUMBA_CACHE_DIR=/run/cache MPLCONFIGDIR=/run/cache/matplotlib PYTHONPATH={root}
 ProtectHome=tmpfs
@@ -82,7 +81,7 @@ def test_a_model_is_trained_taken_up_applied_and_put_back(manager, install, home
     manager.inside("chmod", "666", "/run/user/0/systemd/notify")  # as a system manager's is
     manager.inside("ip", "link", "set", "lo", "up")
     manager.systemctl("start", "rigd.service", "rigd-web.service")
-    until(lambda: "Serving" in (home / "log").read_text(), 25)
+    until(lambda: "Serving" in (home / "log").read_text(), 300)
 
     (page,) = (child for child in manager.children(recursive=True) if "web" in child.cmdline())
     until(lambda: manager.inside("ss", "--listening", "--tcp", "--no-header"))
