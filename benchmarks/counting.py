@@ -22,9 +22,9 @@ STORMS = {
 
 
 def measure() -> Iterator[Figure]:
-    from_1_mm = {"snowflake": Sizes(1, 12), "graupel": Sizes(1, 5, 1)}
+    from_1_mm = {"snowflake_sizes": Sizes(1, 12), "graupel_sizes": Sizes(1, 5, 1)}
     for light, gain in (("dim", 0.25), ("usual", 1), ("saturating", 2.5)):
-        pairs, _ = sightings_with_truth(Storm(seed=SEED, gain=gain, sizes=from_1_mm), 150)
+        pairs, _ = sightings_with_truth(Storm(seed=SEED, gain=gain, **from_1_mm), 150)
         by_class = ", ".join(f"{label} {size_error(pairs, label):+.1%}" for label in SNOW_LABELS)
         error = size_error(pairs)
         work = f"Median size error, {light} light"

@@ -4,14 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rigd.classes import GRAUPEL, SNOWFLAKE
+from rigd.classes import GRAUPEL, LABELS, RAINDROP, SNOWFLAKE
 from rigd.records import Box
-from rigd.simulation.kinds import KINDS, RAINDROP
 from rigd.simulation.storm import DROP_LOOKS, Sizes, Storm, render
 from rigd.weather.drag import air_at, area_ratio, mass_from_speed_mg
 
 SMALL = Storm(width=320, height=240, particles_per_frame=2)
-PELLETS = replace(SMALL, graupel_share=1, sizes=dict.fromkeys(KINDS, Sizes(2, 2)))
+PELLETS = replace(SMALL, graupel_share=1, **{f"{c}_sizes": Sizes(2, 2) for c in LABELS})
 
 
 def truths_of(storm, frames):
@@ -80,8 +79,8 @@ def test_snow_falls_as_its_true_mass_does(factor, altitude_m):
 
 
 def test_the_sightings_rates_add_up_to_the_storms():
-    sizes = {GRAUPEL: Sizes(1.9, 2.7, 1), RAINDROP: Sizes(1, 1.5, 0.5)}
-    storm = replace(PELLETS, particles_per_frame=40, rain_share=0.3, sizes=sizes, fps=1)
+    sizes = {"graupel_sizes": Sizes(1.9, 2.7, 1), "raindrop_sizes": Sizes(1, 1.5, 0.5)}
+    storm = replace(PELLETS, particles_per_frame=40, rain_share=0.3, **sizes, fps=1)
     rate_mm_h = sum(truth.rate_mm_h for truth in truths_of(storm, 30)) / 30
     assert rate_mm_h == pytest.approx(storm.rate_mm_h(), rel=0.1)
 

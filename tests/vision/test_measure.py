@@ -32,8 +32,8 @@ def test_saturated_discs_have_their_size_at_the_median(level):
 
 @pytest.mark.parametrize("gain", [0.25, 1, 2.5])
 def test_rendered_snow_has_its_size_from_dim_to_saturated(gain):
-    sizes = {"snowflake": Sizes(1, 10), "graupel": Sizes(1, 5, 1)}
-    pairs, _ = sightings_with_truth(Storm(seed=11, gain=gain, sizes=sizes), 60)
+    sizes = {"snowflake_sizes": Sizes(1, 10), "graupel_sizes": Sizes(1, 5, 1)}
+    pairs, _ = sightings_with_truth(Storm(seed=11, gain=gain, **sizes), 60)
     assert abs(size_error(pairs)) < 0.05
 
 
