@@ -1,3 +1,3 @@
 """rigd: the acquisition daemon of a roof-top snow camera."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

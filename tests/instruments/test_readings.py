@@ -59,7 +59,7 @@ def gauge(saved):
 CLEAN = "time,snow\n" + lines("{t},{v}")
 SAME = {
     "clean": CLEAN,
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "utf-16": CLEAN.encode("utf-16"),
     "bom and quotes": '\ufeff"time","snow"\n' + lines('"{t}","{v}"'),
     "old mac": CLEAN.replace("\n", "\r"),
@@ -169,7 +169,7 @@ def test_damage_never_crashes(gauge, junk, at):
             {"timezone": zone("Europe/Berlin")},
             "summer time",
         ),
-        (gzip.compress(CLEAN.encode())[:-9], {}, "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "cut short"),
         (b"PK\x03\x04", {}, "as CSV"),
         (b"\x89HDF broken", {}, "as netCDF"),
         ("", {}, "no rows"),
