@@ -6,9 +6,10 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from rigd.compiled import compiled
-from rigd.records import Box, Image
+from rigd.records import Bools, Box, Image
 from rigd.vision.boxes import region
 from rigd.vision.noise import LEAST_FAINT_LEVEL, Levels, levels_of, quantile
 
@@ -35,8 +36,8 @@ class Background:
 
     def levels(self, pixels: Image) -> Levels:
         """The offset and noise of a frame, from a sample of about 3,000 of its pixels."""
-        differences = pixels[self._sample].astype(np.int16) - self._image_sample
-        return levels_of(differences[self._in_view], self.black)
+        differences = _sampled(pixels[self._sample], self._image_sample, self._in_view)
+        return levels_of(differences, self.black)
 
     def median(self, pixels: Image) -> float:
         """The level of a frame's ground, outside the masks."""
@@ -45,11 +46,9 @@ class Background:
 
     def is_banded(self, pixels: Image, levels: Levels) -> bool:
         """Whether most of some row is off its level, as flicker leaves it in a rolling shutter."""
-        differences = pixels[self._sample].astype(np.int16) - self._image_sample - levels.offset
-        signs = (
-            np.sign(differences) * (np.abs(differences) >= LEAST_FAINT_LEVEL / 2) * self._in_view
-        )
-        return bool(np.abs(signs.sum(axis=1)).max() > 0.7 * signs.shape[1])
+        sample = pixels[self._sample]
+        most = _most_off_level(sample, self._image_sample, self._in_view, levels.offset)
+        return bool(most > 0.7 * sample.shape[1])
 
     def lags(self, levels: Levels) -> bool:
         """Whether the light has moved on: evenly, or in places, which reads as more noise."""
@@ -80,8 +79,7 @@ class Background:
         self._image_sample = self.image[self._sample].copy()
         self.black = levels_of(self._image_sample[self._in_view].astype(np.int16)).offset
         cv2.dilate(self.image, np.ones((3, 3), np.uint8), dst=self.threshold)
-        swung = cv2.addWeighted(self.threshold, 1, self.threshold, SWING, -SWING * self.black)
-        cv2.max(self.threshold, swung, dst=self.threshold)
+        _allow_for_swing(self.threshold.ravel(), self.black)
         for mask in self._masks:
             self.image[region(mask)] = self.threshold[region(mask)] = 255
 
@@ -107,6 +105,39 @@ def _without_snow(frames: Sequence[Image]) -> Image:
         for rank, held in enumerate(darkest):
             darkest[rank], frame = np.minimum(held, frame), np.maximum(held, frame)
     return darkest[-1]
+
+
+@compiled
+def _sampled(sample: Image, ground: Image, in_view: Bools) -> NDArray[np.int16]:
+    """A sample's differences from its ground, where it is in view."""
+    differences, count = np.empty(sample.size, np.int16), 0
+    for y in range(sample.shape[0]):
+        for x in range(sample.shape[1]):
+            differences[count] = np.int16(sample[y, x]) - np.int16(ground[y, x])
+            count += in_view[y, x]
+    return differences[:count]
+
+
+@compiled
+def _most_off_level(sample: Image, ground: Image, in_view: Bools, offset: int) -> int:
+    """The most by which a row's pixels that are too bright outnumber those too dark, or back."""
+    most, least = 0, LEAST_FAINT_LEVEL / 2
+    for y in range(sample.shape[0]):
+        lead = 0
+        for x in range(sample.shape[1]):
+            difference = np.int16(sample[y, x]) - np.int16(ground[y, x]) - offset
+            lead += in_view[y, x] * (int(difference >= least) - int(difference <= -least))
+        most = max(most, abs(lead))
+    return most
+
+
+@compiled
+def _allow_for_swing(levels: Image, black: int) -> None:
+    """Raise each level, in place, by SWING of its height above black."""
+    for i in range(levels.size):
+        level = np.float32(levels[i])
+        swung = np.rint(level + np.float32(SWING) * (level - np.float32(black)))
+        levels[i] = min(max(np.int32(swung), np.int32(levels[i])), np.int32(255))
 
 
 @compiled

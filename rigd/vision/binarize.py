@@ -1,20 +1,22 @@
 """Step 1: the pixels that are brighter than the background by more than its noise."""
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from rigd.compiled import compiled
-from rigd.records import Box, Image
+from rigd.records import Image
 from rigd.vision.background import Background
 from rigd.vision.noise import Levels
 
 TILE_PX = 4
 LIT_PIXELS_IN_A_TILE = 3  # fewer are noise, or a hot pixel that blinks
-GLOW_REACH = np.ones((9, 9), np.uint8)
+GLOW_REACH_PX = 4
 GLOW_SHARE = 8  # a pixel this many times dimmer than one nearby is only that one's glow
 DIM_IN_FAINT_LEVELS = 10  # the thin links of anything dimmer may be lost in the noise
+
+Rectangle = tuple[int, int, int, int]  # a Box as a plain tuple, which Numba takes in sooner
 
 
 class Window(NamedTuple):
@@ -35,23 +37,35 @@ def binarize(pixels: Image, background: Background, levels: Levels) -> list[Wind
         return []
     # A spare tile all round keeps soft edges in the window, and a fluffy flake in one patch.
     spread = cv2.dilate(tiles, np.ones((3, 3), np.uint8))
+    images, faint = (pixels, background.image, background.threshold), levels.faint
     windows = []
     for patch in cv2.findContours(spread, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        x, y, width, height = Box(*(TILE_PX * side for side in cv2.boundingRect(patch)))
-        part = np.s_[y : y + height, x : x + width]
-        images = pixels[part], background.image[part], background.threshold[part]
-        windows.append(Window(x, y, *binarize_window(*images, levels), patch))
+        x, y, width, height = cv2.boundingRect(patch)
+        box = TILE_PX * x, TILE_PX * y, TILE_PX * width, TILE_PX * height
+        windows.append(Window(*box[:2], *binarize_box(*images, box, levels.offset, faint), patch))
     return windows
 
 
-def binarize_window(
-    pixels: Image, background: Image, threshold: Image, levels: Levels
+@compiled
+def binarize_box(
+    pixels: Image, background: Image, threshold: Image, box: Rectangle, offset: int, faint: int
 ) -> tuple[Image, Image, Image]:
-    """The `light`, `excess` and `binary` of a Window, from three images of its shape."""
-    light = cast(Image, cv2.addWeighted(pixels, 1, background, -1, -levels.offset))
-    excess = cast(Image, cv2.addWeighted(pixels, 1, threshold, -1, -levels.offset))
-    brightest_near = cast(Image, cv2.dilate(light, GLOW_REACH))
-    return light, excess, dilate_lit(light, excess, brightest_near, levels.faint)
+    """The `light`, `excess` and `binary` of the Window on `box`, from three whole images."""
+    light, excess = _above(pixels, background, box, offset), _above(pixels, threshold, box, offset)
+    return light, excess, dilate_lit(light, excess, faint)
+
+
+@compiled
+def _above(pixels: Image, ground: Image, box: Rectangle, offset: int) -> Image:
+    """By how much a box of `pixels` is brighter than `ground` plus `offset`, if at all."""
+    left, top, width, height = box
+    above: Image = np.empty(pixels[top : top + height, left : left + width].shape, np.uint8)
+    for y in range(above.shape[0]):
+        for x in range(above.shape[1]):
+            at = np.uint64(top + y), np.uint64(left + x)  # unsigned, or it is not vectorised
+            level = np.int16(np.int16(pixels[at]) - np.int16(ground[at]) - np.int16(offset))
+            above[y, x] = min(max(level, np.int16(0)), np.int16(255))
+    return above
 
 
 @compiled
@@ -77,19 +91,37 @@ def lit_tiles(pixels: Image, threshold: Image, margin: int) -> Image:
 
 
 @compiled
-def dilate_lit(light: Image, excess: Image, brightest_near: Image, faint: int) -> Image:
+def dilate_lit(light: Image, excess: Image, faint: int) -> Image:
     """The lit pixels, dilated to bridge gaps of 2 px, or 4 px within a dim, fluffy flake."""
-    height, width = light.shape
-    binary = np.zeros((height, width), np.uint8)
-    for y in range(height):
-        painted_reach = 0  # by the pixel before, which leaves this one a single column to add
-        for x in range(width):
-            reach = 0
-            if excess[y, x] >= faint and light[y, x] * GLOW_SHARE >= brightest_near[y, x]:
-                reach = 2 if brightest_near[y, x] < DIM_IN_FAINT_LEVELS * faint else 1
-                first = x + reach if painted_reach == reach else max(0, x - reach)
-                for column in range(first, min(width, x + reach + 1)):
-                    for row in range(max(0, y - reach), min(height, y + reach + 1)):
-                        binary[row, column] = 1
-            painted_reach = reach
+    levels, excesses, near = light.ravel(), excess.ravel(), dilate(light, GLOW_REACH_PX).ravel()
+    reach = np.empty(len(levels), np.uint8)
+    least, dim_below = np.int16(faint), np.int16(DIM_IN_FAINT_LEVELS * faint)
+    for i in range(len(levels)):
+        is_lit = (np.int16(excesses[i]) >= least) & (np.int16(levels[i] * GLOW_SHARE) >= near[i])
+        reach[i] = is_lit * (1 + (np.int16(near[i]) < dim_below))
+    binary = dilate(reach.reshape(light.shape), 1)
+    flat, further = binary.ravel(), dilate(binary, 1).ravel()
+    for i in range(len(flat)):
+        flat[i] = (flat[i] > 0) | (further[i] > 1)
     return binary
+
+
+@compiled
+def dilate(image: Image, reach: int) -> Image:
+    """OpenCV's dilation by a square of 2 × reach + 1, which costs far more on so small an image."""
+    height, width = image.shape
+    stride = width + 2 * reach
+    flat = np.zeros((height + 2 * reach) * stride, np.uint8)
+    for y in range(height):
+        for x in range(width):
+            flat[np.uint64((y + reach) * stride + reach + x)] = image[y, x]
+    for step in (1, stride):  # along the rows, and down the columns
+        span = 1
+        while span <= 2 * reach:
+            shift = min(span, 2 * reach + 1 - span)
+            flat, span = np.maximum(flat[: -shift * step], flat[shift * step :]), span + shift
+    dilated = np.empty_like(image)
+    for y in range(height):
+        for x in range(width):
+            dilated[y, x] = flat[np.uint64(y * stride + x)]
+    return dilated

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,14 +26,35 @@ class Cropped(NamedTuple):
 def crop(component: Component, levels: Levels) -> Cropped:
     """Cut a component out of its window. A neighbour's pixels play no part."""
     window, labels, number, extent = component
-    light = _alone(window.light, labels, number, extent)
-    brightness, edge = _edge_level(light, levels.faint, levels.white)
-    mask = (light >= edge).view(np.uint8)
-    x, y, width, height = cv2.boundingRect(mask)
-    x, y = x - CUTOUT_PAD_PX, y - CUTOUT_PAD_PX
-    padded = np.s_[y : y + height + 2 * CUTOUT_PAD_PX, x : x + width + 2 * CUTOUT_PAD_PX]
-    box = Box(window.x + extent[0] + x, window.y + extent[1] + y, width, height)
-    return Cropped(box, Cutout(light[padded].copy(), mask[padded].copy()), brightness)
+    light, mask, x, y, brightness = _cut_out(
+        window.light, labels, number, extent, levels.faint, levels.white
+    )
+    height, width = mask.shape
+    box = Box(window.x + x, window.y + y, width - 2 * CUTOUT_PAD_PX, height - 2 * CUTOUT_PAD_PX)
+    return Cropped(box, Cutout(light, mask), brightness)
+
+
+@compiled
+def _cut_out(
+    window: Image, labels: Labels, number: int, extent: Extent, faint: int, white: int
+) -> tuple[Image, Image, int, int, float]:
+    """A cutout's light and mask, the x and y of its box in the window, and its brightness."""
+    own, pad = _alone(window, labels, number, extent), CUTOUT_PAD_PX
+    brightness, edge = _edge_level(own, faint, white)
+    by_row, by_column = np.zeros(own.shape[0], np.uint8), np.zeros(own.shape[1], np.uint8)
+    for y in range(own.shape[0]):
+        brightest = np.uint8(0)
+        for x in range(own.shape[1]):
+            brightest, by_column[x] = max(brightest, own[y, x]), max(by_column[x], own[y, x])
+        by_row[y] = brightest
+    rows, columns = np.flatnonzero(by_row >= edge), np.flatnonzero(by_column >= edge)
+    left, top = columns[0] - pad, rows[0] - pad
+    light = np.empty((rows[-1] + pad + 1 - top, columns[-1] + pad + 1 - left), np.uint8)
+    for y in range(light.shape[0]):
+        for x in range(light.shape[1]):
+            light[y, x] = own[np.uint64(top + y), np.uint64(left + x)]
+    mask = (light.ravel() >= np.uint8(edge)).view(np.uint8).reshape(light.shape)
+    return light, mask, extent[0] + left, extent[1] + top, brightness
 
 
 @compiled
@@ -44,11 +64,9 @@ def _alone(light: Image, labels: Labels, number: int, extent: Extent) -> Image:
     pad = CUTOUT_PAD_PX
     own = np.zeros((bottom - top + 2 * pad, right - left + 2 * pad), np.uint8)
     for y in range(bottom - top):
-        # Loops that count from 0 along one row are the ones that get vectorised.
-        lights, numbers = light[top + y, left:right], labels[top + y, left:right]
-        row = own[pad + y, pad:]
         for x in range(right - left):
-            row[x] = lights[x] * (numbers[x] == number)
+            at = np.uint64(top + y), np.uint64(left + x)  # unsigned, or it is not vectorised
+            own[pad + y, pad + x] = light[at] * (labels[at] == np.int32(number))
     return own
 
 

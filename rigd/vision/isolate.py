@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.records import Box, Image, Particle
-from rigd.vision.binarize import Window, binarize_window
+from rigd.vision.binarize import Window, binarize_box
 from rigd.vision.crop import crop
 from rigd.vision.label import label
 from rigd.vision.measure import measure
@@ -27,8 +27,11 @@ def isolate(image: Image, box: Box | None = None) -> Particle | None:
     levels = levels_of(border[border <= dark + max(LEAST_FAINT_LEVEL, contrast // 6)])
     # A crop is known to hold a particle, so it may be fainter than a frame would allow.
     levels = levels._replace(least=min(max(contrast // 8, 2), LEAST_FAINT_LEVEL))
-    nothing = np.zeros_like(image)
-    window = Window(0, 0, *binarize_window(image, nothing, nothing, levels))
+    image, nothing = image.copy(), np.zeros(image.shape, np.uint8)  # as the kernel is compiled for
+    whole = 0, 0, image.shape[1], image.shape[0]
+    window = Window(
+        0, 0, *binarize_box(image, nothing, nothing, whole, levels.offset, levels.faint)
+    )
     found = [measure(crop(component, levels)) for component in label([window], levels)]
     if box is not None:
         return min(found, key=lambda particle: _distance(particle.box, box), default=None)

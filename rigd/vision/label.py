@@ -31,37 +31,38 @@ def label(windows: Iterable[Window], levels: Levels) -> list[Component]:
     for window in windows:
         count, labels = cast(tuple[int, Labels], cv2.connectedComponents(window.binary))
         rows = peaks_and_extents(window.excess, labels, count).tolist()
-        for number, (peak, left, top, right, bottom) in enumerate(rows):
-            if peak >= distinct:
-                component = Component(window, labels, number, (left, top, right + 1, bottom + 1))
-                if _lies_in_patch(component):
-                    components.append(component)
+        for number, (peak, left, top, right, bottom, first_x) in enumerate(rows):
+            if peak >= distinct and _lies_in_patch(window, first_x, top):
+                extent = left, top, right + 1, bottom + 1
+                components.append(Component(window, labels, number, extent))
     return components
 
 
-def _lies_in_patch(component: Component) -> bool:
+def _lies_in_patch(window: Window, x: int, y: int) -> bool:
     """A window may take in part of another patch, whose components are not its own."""
-    window, labels, number, (_, top, _, _) = component
-    if window.patch is None:
-        return True
-    x, y = window.x + int((labels[top] == number).argmax()), window.y + top
-    return cv2.pointPolygonTest(window.patch, (x // TILE_PX, y // TILE_PX), False) >= 0
+    tile = (window.x + x) // TILE_PX, (window.y + y) // TILE_PX
+    return window.patch is None or cv2.pointPolygonTest(window.patch, tile, False) >= 0
 
 
 @compiled
 def peaks_and_extents(excess: Image, labels: Labels, count: int) -> Labels:
-    """For each label, its highest excess and its left, top, right and bottom pixel: (count, 5)."""
+    """(count, 6): each label's highest excess, left, top, right, bottom, and first pixel's x."""
     height, width = labels.shape
-    found = np.zeros((count, 5), np.int32)
-    for row in found:
-        row[1], row[2] = width, height
+    found, seen = np.zeros((count, 6), np.int32), np.zeros(count, np.bool_)
     for y in range(height):
-        for x in range(width):
-            label = labels[y, x]
-            if label:
-                found[label, 0] = max(found[label, 0], excess[y, x])
-                found[label, 1] = min(found[label, 1], x)
-                found[label, 2] = min(found[label, 2], y)
-                found[label, 3] = max(found[label, 3], x)
-                found[label, 4] = y
+        label, start, peak = 0, 0, 0  # of the present run of pixels
+        for x in range(width + 1):
+            here = labels[y, x] if x < width else 0
+            if here != label:
+                if label:
+                    if not seen[label]:
+                        seen[label], found[label, 2] = True, y
+                        found[label, 1] = found[label, 5] = start
+                    found[label, 0] = max(found[label, 0], peak)
+                    found[label, 1] = min(found[label, 1], start)
+                    found[label, 3] = max(found[label, 3], x - 1)
+                    found[label, 4] = y
+                label, start, peak = here, x, 0
+            if here:
+                peak = max(peak, excess[y, x])
     return found

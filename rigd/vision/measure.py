@@ -41,24 +41,44 @@ def flagged(particle: Particle, is_cut: bool, settings: Settings) -> Particle:
 def _dimensions(light: Image, mask: Image) -> tuple[int, float, float, float, float]:
     """Pixel count, centre, maximum dimension, and the mean slope of brightness on the outline."""
     height, width = mask.shape
-    first, last = np.full(height, width), np.full(height, -1)
-    count = sum_x = sum_y = outline = 0
-    slope = 0.0
-    for y in range(1, height - 1):
-        for x in range(1, width - 1):
-            if mask[y, x]:
-                count, sum_x, sum_y = count + 1, sum_x + x, sum_y + y
-                first[y], last[y] = min(first[y], x), x
-                if not (mask[y - 1, x] & mask[y + 1, x] & mask[y, x - 1] & mask[y, x + 1]):
-                    across = float(light[y, x + 1]) - float(light[y, x - 1])
-                    down = float(light[y + 1, x]) - float(light[y - 1, x])
-                    slope += math.sqrt(across * across + down * down) / 2
-                    outline += 1
+    pixels, levels = mask.ravel(), light.ravel()
+    slope, outline = np.float32(0), np.int32(0)
+    # Rows end to end make one long loop, and with no branch in it that is vectorised.
+    here, below, beside, under = (
+        pixels[width - 1 :],
+        pixels[2 * width :],
+        levels[width - 1 :],
+        levels[2 * width :],
+    )
+    for i in range(len(below)):
+        on_outline = here[i + 1] & ~(pixels[i] & below[i] & here[i] & here[i + 2])
+        across = np.float32(beside[i + 2]) - np.float32(beside[i])
+        down = np.float32(under[i]) - np.float32(levels[i])
+        slope += np.float32(on_outline) * np.sqrt(across * across + down * down)
+        outline += np.int32(on_outline)
+    ends = np.empty((3, height), np.int64)  # y, first x and last x of each row that has any
+    count = sum_x = sum_y = rows = 0
+    for y in range(height):
+        in_row = along = last = from_right = np.int32(0)
+        for x in range(width):
+            lit = np.int32(mask[y, x])
+            place = np.int32(lit * np.int32(x))
+            in_row, along = np.int32(in_row + lit), np.int32(along + place)
+            last, from_right = max(last, place), max(from_right, np.int32(lit * width - place))
+        count, sum_x, sum_y = count + int(in_row), sum_x + int(along), sum_y + int(in_row) * y
+        ends[0, rows], ends[1, rows], ends[2, rows] = y, width - from_right, last
+        rows += int(in_row > 0)
     # The two pixels furthest apart are at the ends of their rows.
     furthest = 0
-    for y in range(height):
-        for other in range(height):
-            if last[y] >= 0 and last[other] >= 0:
-                furthest = max(furthest, (last[y] - first[other]) ** 2 + (y - other) ** 2)
+    for one in range(rows):
+        for other in range(rows):
+            across_px, down_px = ends[2, one] - ends[1, other], ends[0, one] - ends[0, other]
+            furthest = max(furthest, across_px * across_px + down_px * down_px)
     # The outline runs outside those pixels' centres, by a quarter pixel each on average.
-    return count, sum_x / count, sum_y / count, math.sqrt(furthest) + 0.5, slope / outline
+    return (
+        count,
+        sum_x / count,
+        sum_y / count,
+        math.sqrt(furthest) + 0.5,
+        float(slope) / 2 / outline,
+    )

@@ -37,8 +37,11 @@ def levels_of(differences: NDArray[np.int16], black: int = 0) -> Levels:
     return Levels(offset, noise, 255 - black - offset)
 
 
+@compiled
 def _median_and_spread(differences: NDArray[np.int16]) -> tuple[int, float]:
-    counts = np.bincount(differences + 255, minlength=511)
+    counts = np.zeros(511, np.int64)
+    for difference in differences:
+        counts[difference + 255] += 1
     # The spread is read above the median, as cameras clip the noise below black.
     # Each round leaves out what the one before showed to be snow.
     median, spread, end = 255.0, 0.0, 511

@@ -17,7 +17,7 @@ _PERIOD_PX = 32
 _COUNT = 12  # of frequencies. The highest are left out: they hold noise, and a video's interlacing
 _FREQUENCIES = np.arange(1, _COUNT + 1) / _PERIOD_PX
 _PHASES = 2 * np.pi * np.outer(_FREQUENCIES, np.arange(_PERIOD_PX))
-_COSINES, _SINES = np.cos(_PHASES).astype(np.float32), np.sin(_PHASES).astype(np.float32)
+_WAVES = np.vstack([np.cos(_PHASES), np.sin(_PHASES)], dtype=np.float32)
 _WHITENING = np.sin(np.pi * _FREQUENCIES) ** 3  # makes a particle's spectrum about level
 _LENGTHS_PX = np.arange(32, dtype=np.float32) / 3  # that are tried
 _KEPT = np.square(np.sinc(np.outer(_FREQUENCIES, _LENGTHS_PX))).astype(np.float32)
@@ -36,15 +36,13 @@ def smear(light: Image) -> tuple[float, float]:
     """
     height, width = light.shape
     # Every frequency repeats after one period, so columns and rows can be folded onto that first.
-    columns, rows = (
-        np.zeros((width, _PERIOD_PX), np.float32),
-        np.zeros((height, _PERIOD_PX), np.float32),
-    )
+    columns = np.zeros((_PERIOD_PX, width), np.float32)
+    rows = np.zeros((_PERIOD_PX, height), np.float32)
     for y in range(height):
         for x in range(width):
-            columns[x, y % _PERIOD_PX] += light[y, x]
+            columns[y & (_PERIOD_PX - 1), x] += light[y, x]
         for x in range(width):
-            rows[y, x % _PERIOD_PX] += light[y, x]
+            rows[x & (_PERIOD_PX - 1), y] += light[y, x]
     ratios = _ratios(_spectrum(columns), _spectrum(rows), _noise_power(light))
     total = lengths = squares = 0.0
     for trial in range(len(_LENGTHS_PX)):
@@ -82,15 +80,14 @@ def _ratios(down: Floats, across: Floats, noise: float) -> Floats:
 
 @compiled
 def _spectrum(lines: NDArray[np.float32]) -> Floats:
-    """The power at each frequency, summed over lines of one period each."""
+    """The power at each frequency, summed over the columns of `lines`, each one period long."""
+    parts = _WAVES @ lines
     power = np.zeros(_COUNT)
-    for frequency in range(_COUNT):
-        for line in range(len(lines)):
-            real = imaginary = np.float32(0)
-            for place in range(_PERIOD_PX):
-                real += _COSINES[frequency, place] * lines[line, place]
-                imaginary += _SINES[frequency, place] * lines[line, place]
-            power[frequency] += real * real + imaginary * imaginary
+    for wave in range(len(parts)):
+        total = np.float32(0)
+        for line in range(parts.shape[1]):
+            total += parts[wave, line] * parts[wave, line]
+        power[wave % _COUNT] += total
     return power
 
 

@@ -33,20 +33,37 @@ def test_lit_tiles_are_a_block_reduced_threshold(pair, margin):
 @given(images(2), st.integers(2, 30))
 def test_gaps_are_bridged_by_dilation(pair, faint):
     light, excess = pair
-    near = cv2.dilate(light, binarize.GLOW_REACH)
+    near = cv2.dilate(light, np.ones((2 * binarize.GLOW_REACH_PX + 1,) * 2))
     lit = (excess >= faint) & (light.astype(int) * binarize.GLOW_SHARE >= near)
     dim = lit & (near.astype(int) < binarize.DIM_IN_FAINT_LEVELS * faint)
     expected = cv2.dilate(np.uint8(lit), np.ones((3, 3))) | cv2.dilate(
         np.uint8(dim), np.ones((5, 5))
     )
-    assert np.array_equal(binarize.dilate_lit(light, excess, near, faint), expected)
+    assert np.array_equal(binarize.dilate_lit(light, excess, faint), expected)
+
+
+@given(images(3), st.integers(-40, 40), st.tuples(*[st.integers(0, 8)] * 2))
+def test_a_window_is_opencvs_difference_up_to_the_frames_border(three, offset, corner):
+    (x, y), (pixels, *grounds) = corner, three
+    found = binarize.binarize_box(*three, (x, y, 24, 20), offset, 8)
+    for above, ground in zip(found, grounds, strict=False):
+        expected = cv2.addWeighted(pixels, 1, ground, -1, -offset)
+        assert np.array_equal(above, expected[y : y + 20, x : x + 24])
+
+
+@given(images(), st.integers(0, 80))
+def test_the_swing_is_opencvs_weighted_sum(one, black):
+    levels, swing = one[0], background.SWING
+    expected = np.maximum(levels, cv2.addWeighted(levels, 1, levels, swing, -swing * black))
+    background._allow_for_swing(levels.ravel(), black)
+    assert np.array_equal(levels, expected)
 
 
 @given(images(2))
 def test_peaks_and_extents_are_regionprops(pair):
     count, labels = cv2.connectedComponents(np.uint8(pair[0] > 100))
     expected = [
-        [r.intensity_max, r.bbox[1], r.bbox[0], r.bbox[3] - 1, r.bbox[2] - 1]
+        [r.intensity_max, r.bbox[1], r.bbox[0], r.bbox[3] - 1, r.bbox[2] - 1, r.coords[0, 1]]
         for r in regionprops(labels, pair[1])
     ]
     assert label.peaks_and_extents(pair[1], labels, count)[1:].tolist() == expected
@@ -62,7 +79,7 @@ def test_dimensions_are_regionprops(one, edge):
     assert (count, centre_y, centre_x) == pytest.approx((region.area, *region.centroid))
     assert max_dimension == pytest.approx(pdist(region.coords).max(initial=0) + 0.5)
     slopes = np.hypot(*np.gradient(light.astype(float)))
-    assert slope == pytest.approx(slopes[find_boundaries(mask, mode="inner")].mean())
+    assert slope == pytest.approx(slopes[find_boundaries(mask, mode="inner")].mean(), rel=1e-5)
 
 
 @given(images(), st.floats(0.05, 0.95))
