@@ -14,12 +14,14 @@ from rigd.records import Bools, Floats, Integers, Records
 from rigd.times import SECOND_US
 
 PLAIN_M_S = 0.4  # nearly all snow falls faster through still air
+SLOWEST_ALONE_M_S = 0.25  # straight down, with no other flake about to show an updraught
 SLOW_M_S = 0.1  # none falls slower
 CREEPING_M_S = 0.03  # and no updraught holds a flake this steady
 MOST_DETOUR = 1.4  # the length of a straight path, over the distance between its ends
 COMPANY = 2.5  # other slow particles in view, on average
 SURE_SIGHTINGS = 8  # of a path that chance would not make
-LIKE_SIZE = 1.7  # a ratio
+LIKE_SIZE, FLAPPING = 1.7, 2.0  # ratios of size, between sightings of one thing
+LONGEST_JUMP = 0.42  # on average, in sides of the view. Strangers lie 0.52 apart
 HIDDEN_S, AWAY_S = 0.25, 2.0  # for how long one thing may go unseen within the view, and outside
 
 
@@ -39,19 +41,21 @@ class Paths(NamedTuple):
     size_m: Floats
 
 
-def is_falling(seen: Records, track: Integers, pixel_mm: Floats, view_px: Records) -> Bools:
+def is_falling(seen: Records, track: Integers, pixel_mm: Floats, view: Records) -> Bools:
     """Whether each track is precipitation.
 
     `seen` are sightings in order of time. `track` and `pixel_mm` have a value for each of them,
-    and `view_px` has the frame's `width` and `height` for each track.
+    and `view` is the COVERAGE of each track's minute.
     """
     if not len(seen):
         return np.zeros(0, bool)
     tracks = _paths(seen, track, pixel_mm)
     pixel_m = np.bincount(track, pixel_mm) / tracks.sightings / 1000
-    view_m = (view_px["width"] + 1j * view_px["height"]) * pixel_m
+    view_m = (view["width"] + 1j * view["height"]) * pixel_m
+    period_s = view["observed_us"] / view["frames"] / SECOND_US
     path_of_track = _joined(tracks, view_m)
     path = path_of_track[track]
+    head = np.unique(path_of_track, return_index=True)[1]  # a track of each path
     paths = tracks if path_of_track.max() + 1 == len(view_m) else _paths(seen, path, pixel_mm)
 
     around = partial(_around, seen, path, paths)
@@ -63,8 +67,18 @@ def is_falling(seen: Records, track: Integers, pixel_mm: Floats, view_px: Record
     is_long = ~is_plain & (paths.sightings >= SURE_SIGHTINGS)
     is_dry = around(~is_long) < np.maximum(around(is_long), SURE_SIGHTINGS)
     is_followed = paths.sightings > np.where(np.abs(paths.shift_m) < paths.size_m / 2, 1, 2)
-    is_odd = is_long | (~is_plain & is_followed & is_dry)
-    if not is_odd.any():
+    # Chance joins lone sightings, and skips most frames.
+    is_steady = 2 * paths.sightings > seconds / period_s[head]
+    is_steady |= paths.sightings > 2 * np.bincount(path_of_track)
+    is_odd = (is_long & is_steady) | (~is_plain & is_followed & is_dry)
+    stays = np.bincount(path_of_track, _stays(seen, track, tracks, view_m, period_s)) > 0
+    # With no snow about, a flake has to come in over the border, and at the speed of snow.
+    unclear_m = (1 - view["clear_share"][head]) * view_m[head].imag + paths.size_m
+    came_m = paths.start_m - paths.first_step_m
+    comes_loose = _is_within(came_m, view_m[head]) & (came_m.imag > unclear_m)
+    is_down = is_straight & (velocity.imag > 0.9 * speed) & is_steady
+    is_suspect = is_down & (comes_loose | (speed < SLOWEST_ALONE_M_S))
+    if not (is_odd | stays | (is_suspect & is_dry)).any():
         return np.ones(len(view_m), bool)
     creeps = is_odd & (paths.length_m / seconds < CREEPING_M_S)
     creeps |= is_odd & ~is_straight & (paths.length_m < paths.size_m)
@@ -76,8 +90,11 @@ def is_falling(seen: Records, track: Integers, pixel_mm: Floats, view_px: Record
     lasts = seconds > 3 * HIDDEN_S
     wanders = ~is_straight & ~falls_through & lasts
     is_false = (creeps & lasts) | (is_odd & is_alone & (creeps | runs_down | wanders))
-    is_false |= _comes_back(paths, is_false, is_long & is_straight, is_alone & (is_odd | is_dry))
+    is_false |= stays
+    is_doubtful = is_alone & (is_odd | (is_dry & ~(is_plain & (paths.sightings > 1))))
+    is_false |= _comes_back(paths, is_false, is_long & is_straight, is_doubtful)
     is_false |= is_dry & _are_pieces(seen, pixel_mm, path, is_false)
+    is_false |= is_suspect & (around(~is_false) * (seconds + 2 * AWAY_S) < paths.sightings + 0.5)
     return np.asarray(~is_false[path_of_track])
 
 
@@ -118,13 +135,7 @@ def _paths(seen: Records, path: Integers, pixel_mm: Floats) -> Paths:
 
 def _joined(tracks: Paths, view_m: Floats) -> Integers:
     """Each track's path: a track that ends within the view goes on as the nearest that begins."""
-
-    def within(place_m: Floats) -> Integers:
-        across, down = place_m.real / view_m.real, place_m.imag / view_m.imag
-        return np.flatnonzero((across > 0) & (across < 1) & (down > 0) & (down < 1))
-
-    ends = within(tracks.end_m + tracks.last_step_m)
-    starts = within(tracks.start_m - tracks.first_step_m)
+    ends, starts = map(np.flatnonzero, _loose_ends(tracks, view_m))
     one, other = _followers(tracks, ends, starts, HIDDEN_S)
     gap_s = tracks.start_s[other] - tracks.end_s[one]
     gap_m = np.abs(tracks.start_m[other] - tracks.end_m[one])
@@ -136,8 +147,56 @@ def _joined(tracks: Paths, view_m: Floats) -> Integers:
     best = np.flatnonzero(near)[np.argsort((gap_m + PLAIN_M_S * gap_s)[near], kind="stable")]
     for side in one, other:
         best = best[np.sort(np.unique(side[best], return_index=True)[1])]
-    origin = np.arange(len(view_m))
-    origin[other[best]] = one[best]
+    return _chains(len(view_m), one[best], other[best])
+
+
+def _stays(
+    seen: Records, track: Integers, tracks: Paths, view_m: Floats, period_s: Floats
+) -> Bools:
+    """The tracks of something too erratic to follow, which shows that it is one by never leaving.
+
+    Particles come at random, so a frame holds just one of a given size 37% of the time at most.
+    Here, as each track ends within the view, the only thing of its size begins the next.
+    """
+    frame = np.cumsum(np.diff(seen["time_us"], prepend=seen["time_us"][0]) > 0)
+    rank = 100 * frame + np.log(seen["max_dimension_mm"])  # by frame, and by size within it
+    order = np.argsort(rank)
+    ranks = rank[order]
+
+    def alike(frames_later: int) -> Integers:
+        """For each sighting in `order`, the range of those of its size in that frame."""
+        reach = np.log(FLAPPING) * np.array([[-1], [1]])
+        return np.asarray(np.searchsorted(ranks, ranks + 100 * frames_later + reach))
+
+    (first, stop), (next_first, next_stop) = alike(0), alike(1)
+    goes_on = (stop - first == 1) & (next_stop - next_first == 1)
+    one, other = track[order[goes_on]], track[order[next_first[goes_on]]]
+    ends, starts = _loose_ends(tracks, view_m)
+    wait_s = tracks.start_s[other] - tracks.end_s[one]
+    is_next = ends[one] & starts[other] & (wait_s > 0) & (wait_s < 1.5 * period_s[one])
+    one, other = one[is_next], other[is_next]
+    chain = _chains(len(view_m), one, other)
+    side_m = np.sqrt(view_m.real * view_m.imag)[one]
+    jumps = np.abs(tracks.start_m[other] - tracks.end_m[one]) / side_m
+    count, total = (np.bincount(chain[one], part, len(view_m)) for part in (jumps > 0, jumps))
+    return np.asarray(((count > SURE_SIGHTINGS) & (total < LONGEST_JUMP * count))[chain])
+
+
+def _is_within(place_m: Floats, view_m: Floats) -> Bools:
+    across, down = place_m.real / view_m.real, place_m.imag / view_m.imag
+    return np.asarray((across > 0) & (across < 1) & (down > 0) & (down < 1))
+
+
+def _loose_ends(tracks: Paths, view_m: Floats) -> tuple[Bools, Bools]:
+    """Whether each track would still be in view a step after its end, and one before its start."""
+    after_m, before_m = tracks.end_m + tracks.last_step_m, tracks.start_m - tracks.first_step_m
+    return _is_within(after_m, view_m), _is_within(before_m, view_m)
+
+
+def _chains(count: int, one: Integers, other: Integers) -> Integers:
+    """Number the chains that `count` tracks make, if each of `other` goes on from its `one`."""
+    origin = np.arange(count)
+    origin[other] = one
     while not np.array_equal(origin, origin[origin]):
         origin = origin[origin]
     return np.asarray(np.unique(origin, return_inverse=True)[1])
