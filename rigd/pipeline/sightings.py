@@ -24,6 +24,7 @@ def row_of(
     pixel_mm2 = round(optics.pixel_mm**2, 15)  # 0.1 squared is to be 0.01
     assert view.visibility
     room = max(1, view.visibility.room_px(particle.box.width, particle.box.height))
+    above, below = view.visibility.blind_rows(particle.box)
     whole = dict.fromkeys(WHOLE_COLUMNS)
     if not particle.flags & Flag.CUT.value:
         values = particle.smear_px, particle.smear_error_px, *shape(particle.cutout.mask)
@@ -38,6 +39,8 @@ def row_of(
         "area_mm2": particle.pixel_count * pixel_mm2,
         "max_dimension_mm": particle.max_dimension_px * optics.pixel_mm,
         "volume_m3": room * pixel_mm2 * optics.depth_mm * 1e-9,
+        "blind_above_px": above,
+        "blind_below_px": below,
         "sharpness": particle.sharpness,
         "flags": particle.flags,
         **whole,

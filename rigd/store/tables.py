@@ -79,6 +79,8 @@ class _Sightings(TypedColumns):
     complexity: Column[float | None]
     likelihoods: Column[bytes | None]  # float16 logarithms, in the order of classes.CLASSES
     descriptor: Column[bytes | None]  # float16
+    blind_above_px: Column[int] = Column(server_default=_ZERO)
+    blind_below_px: Column[int] = Column(server_default=_ZERO)
 
 
 class _Crops(TypedColumns):

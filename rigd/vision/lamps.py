@@ -12,7 +12,7 @@ from rigd.times import MINUTE_US, SECOND_US
 from rigd.vision.boxes import grown, region
 from rigd.vision.noise import PLAIN_CONTRAST
 from rigd.vision.prepare import BRIGHT_GROUND
-from rigd.vision.visibility import CELL_PX, Cells, Visibility
+from rigd.vision.visibility import CELL_PX, LOOK_US, REMEMBERED_LOOKS, Cells, Visibility
 
 DARK_SHARE = 0.55  # of the light that there was
 PROVING_FRAMES = 8
@@ -62,13 +62,14 @@ class LampWatch:
         self.trouble = Trouble(0)
         self._lit_ground = self._ground = self._proven_ground = ground
         self._marks: list[Mark] = []
-        self._snow: deque[float] = deque(maxlen=2 * PROVING_FRAMES)  # brightness, by frame
-        self._lit_snow = 0.0
+        self._snow: deque[float] = deque(maxlen=2 * PROVING_FRAMES)  # its latest brightnesses
+        self._earlier_snow: deque[float] = deque(maxlen=REMEMBERED_LOOKS)
+        self._lit_snow = self._dim_snow = 0.0  # the usual of those, and nearly the least
         self._light = 1.0  # the share that is left
         self._is_steady = True
         self._proof: deque[tuple[int, int, float]] = deque()  # frame, time and light
         self._fixed: Cells = np.zeros((0, 0), bool)
-        self._frames, self._renewed_us = 0, -MINUTE_US
+        self._frames, self._renewed_us, self._seen_us = 0, -MINUTE_US, -MINUTE_US
 
     def watch(self, pixels: Image, ground: float, is_backlit: bool) -> None:
         """Judge a prepared frame, whose ground had this level as the camera gave it."""
@@ -76,7 +77,9 @@ class LampWatch:
         self._ground = ground
         # A ground that is all but black looks the same with the lamps off.
         of_ground = ground / self._lit_ground if self._lit_ground >= 2 else 1
-        of_snow = median(self._snow) / self._lit_snow if self._lit_snow else 1
+        of_snow = 1.0
+        if self._lit_snow:  # flakes differ, so it is not dark while they are as some were before
+            of_snow = median(self._snow) / min(self._lit_snow, self._dim_snow / DARK_SHARE)
         of_marks = median([mark.share(pixels) for mark in self._marks] or [1])
         self._marks = [mark for mark in self._marks if not mark.has_moved]
         if of_ground > 0.9 and len(self._marks) < 2 and not any(m.is_witness for m in self._marks):
@@ -91,14 +94,17 @@ class LampWatch:
 
     def see(self, particles: Sequence[Particle], time_us: int) -> None:
         """Take the frame's whole, sharp particles as evidence of lamplight."""
-        if not (sure := [particle.brightness for particle in particles if not particle.flags]):
+        sure = [particle.brightness for particle in particles if not particle.flags]
+        if len(sure) * abs(time_us - self._seen_us) < LOOK_US:  # the same flakes as last time
             return
+        self._seen_us = time_us
         self._snow.append(median(sure))
         if not self.trouble:
+            self._earlier_snow.append(self._snow[-1])
             self._proof.clear()
             self._proven_ground = self._ground
             if not self._lit_snow and len(self._snow) == self._snow.maxlen:
-                self._lit_snow = median(self._snow)
+                self._refer_to_snow()
             if min(median(self._snow), self._snow[-1]) > 0.9 * self._lit_snow > 0:
                 self._lit_ground = min(self._lit_ground, self._ground)  # only stray light has gone
             return
@@ -124,10 +130,16 @@ class LampWatch:
             )
             self._marks = _marks(background, visibility, before)
             self._fixed = visibility.fixed
-        self._lit_snow = median(self._snow) if self._lit_snow else 0
+        if self._lit_snow:
+            self._refer_to_snow()
         # Daylight comes and goes, so only snow shows that a brighter ground is the lamps'.
         highest = max(self._lit_ground, min(self._ground, self._proven_ground))
         self._lit_ground = min(max(self._ground, 0.93 * self._lit_ground), highest)
+
+    def _refer_to_snow(self) -> None:
+        self._lit_snow = median(self._snow)
+        logs = np.log(self._earlier_snow)
+        self._dim_snow = float(np.exp(logs.mean() - 2.5 * logs.std()))  # under 1% are dimmer
 
 
 def _marks(background: Image, visibility: Visibility, before: Cells) -> list[Mark]:

@@ -20,7 +20,7 @@ from rigd.vision.measure import flagged, measure
 from rigd.vision.noise import PLAIN_CONTRAST, Levels
 from rigd.vision.prepare import BRIGHT_GROUND, Preparer
 from rigd.vision.troubles import Unusable
-from rigd.vision.visibility import REMEMBERED_LOOKS, Visibility, cells_of
+from rigd.vision.visibility import LOOK_US, REMEMBERED_LOOKS, Visibility, cells_of
 
 STILL_FRAMES = 2  # what stays put for this many more frames is on the window, not in the air
 # No snowfall comes near these.
@@ -171,7 +171,7 @@ class View:
         if self._frames % (2 if self._banded else 8) == 1 or self.background.lags(levels):
             self.background.follow(exposure.pixels, levels)
         self._counted -= 1  # the frames that were learnt from have had their look
-        if self._counted < 0 and abs(time_us - self._looked_us) >= 0.095 * SECOND_US:
+        if self._counted < 0 and abs(time_us - self._looked_us) >= LOOK_US:
             self._looked_us = time_us
             # A recording that loops lights the same places again, with nothing new to tell.
             sign = hash((exposure.pixels[::61, ::61].tobytes(), *lit))

@@ -16,6 +16,7 @@ Cells = NDArray[np.bool_]
 
 CELL_PX = 8
 LEAST_OPAQUE_CELLS = 36  # with the margin. Leaving out every speck would leave no room for flakes
+LOOK_US = 95_000  # between looks at the least, in which the snow in view is replaced
 REMEMBERED_LOOKS = 200
 SPARE_LOOKS, SNOW_FACTOR = 8, 5  # by which a cell may be lit more often than snow explains
 
@@ -109,6 +110,15 @@ class Visibility:
                 clear += in_x * in_y * places[0]
                 everywhere += in_x * in_y * places[1]
         return room * clear / max(everywhere, 1)
+
+    def blind_rows(self, box: Box) -> tuple[int, int]:
+        """The rows of pixels above and below the clear stretch that a box's middle falls along."""
+        if self.clear_share == 1:
+            return 0, 0
+        column = self.unclear[:, (box.x + box.width // 2) // CELL_PX].tobytes()
+        middle = (box.y + box.height // 2) // CELL_PX
+        above, below = column.rfind(True, 0, middle), column.find(True, middle + 1)
+        return (above + 1) * CELL_PX, 0 if below < 0 else self.shape[0] - below * CELL_PX
 
     def unclear_boxes(self) -> list[Box]:
         """The unclear places in pixels, as a box for each run of cells in a row."""

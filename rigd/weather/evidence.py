@@ -14,6 +14,7 @@ NEEDED = (
     *("id", "run_id", "frame", "time_us", "track", "step", "flags", "confidence", "likelihoods"),
     *("x", "y", "width", "height", "pixel_count", "area_mm2", "max_dimension_mm", "volume_m3"),
     *("fall_speed_m_s", "drift_m_s", "link_odds", "smear_px", "smear_error_px"),
+    *("blind_above_px", "blind_below_px"),
 )
 # How the camera looked at one minute. The size of its frames is 0 where it was not stored.
 COVERAGE = np.dtype(

@@ -108,17 +108,26 @@ def _unseen_again(tracks: Tracks, is_lone: Bools) -> Floats:
     winds_m_s = np.quantile(drifts_m_s, [0.1, 0.3, 0.5, 0.7, 0.9]) if len(drifts_m_s) else [0.0]
     followed = FOLLOWED * view["frames"] / (view["frames"] + view["lost_frames"])
     middle_x, middle_y = seen["x"] + seen["width"] / 2, seen["y"] + seen["height"] / 2
+    top, bottom = (rows[tracks.first[is_lone]] for rows in tracks.clear_rows)
+    # Beyond its own clear stretch, it shows again as far as the rest of the view is clear.
+    beyond = 1 - (1 - tracks.clear_share[is_lone]) * view["height"] / np.maximum(
+        view["height"] - (bottom - top), 1
+    )
+    beyond = beyond.clip(0, 1)[:, None]
     chance = np.ones((len(seen), len(SPEEDS_M_S)))
-    for direction, room_px, is_last in (
-        (-1, middle_y, seen["time_us"] == view["first_us"]),
-        (1, view["height"] - middle_y, seen["time_us"] == view["last_us"]),
+    for direction, clear_px, room_px, is_last in (
+        (-1, middle_y - top, middle_y, seen["time_us"] == view["first_us"]),
+        (1, bottom - middle_y, view["height"] - middle_y, seen["time_us"] == view["last_us"]),
     ):
         x = middle_x[:, None] + direction * np.outer(px_per_m_s, winds_m_s)
         stays_across = np.mean((x > 0) & (x < view["width"][:, None]), axis=1)
         # A sliver at the border may be linked or not, so the limit is as soft as it is tall.
-        spare_px = room_px[:, None] - np.outer(px_per_m_s, SPEEDS_M_S)
-        softness_px = seen["height"] + 0.1 * room_px
-        stays_down = (0.5 + spare_px / softness_px[:, None]).clip(0, 1)
+        limits_px = np.array([clear_px, room_px])[..., None]
+        spare_px = limits_px - np.outer(px_per_m_s, SPEEDS_M_S)
+        in_clear, in_frame = (0.5 + spare_px / (seen["height"][:, None] + 0.1 * limits_px)).clip(
+            0, 1
+        )
+        stays_down = in_clear + beyond * (in_frame - in_clear)
         chance *= 1 - (followed * stays_across * ~is_last)[:, None] * stays_down
     return chance
 

@@ -26,6 +26,9 @@ def passed_per_track(tracks: Tracks, hidden: Floats, is_lone: Bools, lone: Float
     such tracks count. A crowd breaks tracks as well as hiding them. There, only those count that
     come in over the border, which a particle does once however often it is lost.
 
+    Frost, masks and the like part the view into clear stretches. Each is a small view of its own,
+    and weighs by its share of all that is clear.
+
     `lone` holds the chances of SPEEDS_M_S, [lone track, class, speed].
     """
     seen, view = tracks.seen, tracks.view
@@ -36,7 +39,11 @@ def passed_per_track(tracks: Tracks, hidden: Floats, is_lone: Bools, lone: Float
     entry[tracks.of[shows][::-1]] = np.flatnonzero(shows)[::-1]
     is_followed, box = np.isfinite(tracks.period_s), seen[entry]
     px_per_m_s = np.where(is_followed, tracks.period_s, 0) * 1000 / tracks.pixel_mm[entry]
-    room_px = np.maximum(view["height"] - box["height"], view["height"] / 2)
+    top, bottom = (rows[entry] for rows in tracks.clear_rows)
+    first_y = np.where(top > 0, top - box["height"] / 2, 0)  # at an unclear place, half will do
+    last_y = bottom - box["height"] / np.where(bottom < view["height"], 2, 1)
+    room_px = np.maximum(last_y - first_y, tracks.clear_length_px / 2)
+    weight = tracks.clear_length_px / (view["height"] * tracks.clear_share)
     speed_m_s, right = np.nan_to_num(tracks.links[0]), np.nan_to_num(tracks.links[1], nan=1)
     came_x = box["x"] + box["width"] / 2 - tracks.drift_m_s * px_per_m_s
     was_across = (came_x > 0) & (came_x < view["width"]) & (box["time_us"] > view["first_us"])
@@ -46,7 +53,7 @@ def passed_per_track(tracks: Tracks, hidden: Floats, is_lone: Bools, lone: Float
     def shown_and_entered(rows: Bools | slice, speeds_m_s: Floats) -> tuple[Floats, Floats]:
         """The two counts before any is hidden, [track, speed]."""
         step_px, room = speeds_m_s * px_per_m_s[rows, None], room_px[rows, None]
-        came_y, soft_px = box["y"][rows, None] - step_px, 0.1 * abs(step_px) + 1
+        came_y, soft_px = (box["y"] - first_y)[rows, None] - step_px, 0.1 * abs(step_px) + 1
         was_down = (0.5 + np.minimum(came_y, room - came_y) / soft_px).clip(0, 1)
         shown = np.maximum(step_px / room, 1)
         return shown, shown * (1 - was_down * was_across[rows, None])
@@ -59,7 +66,8 @@ def passed_per_track(tracks: Tracks, hidden: Floats, is_lone: Bools, lone: Float
     each = shown + crowding * (counts[1] / (1 - hidden) - shown)
     # A false link makes one track of two particles.
     joined = (1 - right) * (right < SURE_LINK) * (chances > 1)
-    return np.where(is_followed[:, None], each * ((chances > 0) * (1 + joined))[:, None], 1)
+    each *= ((chances > 0) * (1 + joined) * weight)[:, None]
+    return np.where(is_followed[:, None], each, 1)
 
 
 def hidden_chances(tracks: Tracks, classes: Floats) -> Floats:
@@ -88,5 +96,5 @@ def hidden_chances(tracks: Tracks, classes: Floats) -> Floats:
     lost_px[order, _SNOWFLAKE] = covered_px(
         classes[tracks.of[order], _SNOWFLAKE], np.arange(len(seen))
     )
-    view_px = (tracks.view["width"] * tracks.view["height"])[tracks.of, None]
+    view_px = (tracks.view["width"] * tracks.view["height"] * tracks.clear_share)[tracks.of, None]
     return np.asarray(np.minimum(1 - np.exp(-RAGGED * lost_px / view_px), MOST_HIDDEN))

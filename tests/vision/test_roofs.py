@@ -15,8 +15,9 @@ from rigd.settings import Settings
 from rigd.simulation.roofs import ROOFS, on_roof
 from rigd.simulation.storm import Storm, render
 from rigd.vision.isolate import isolate
+from rigd.vision.lamps import LampWatch
 from rigd.vision.visibility import Visibility
-from tests.drawing import SHAPE, disc, expose, scenes_of, shipped_model, star
+from tests.drawing import SHAPE, disc, expose, particles_of, scenes_of, shipped_model, star
 from tests.rig import one
 
 HEIGHT, WIDTH = SHAPE
@@ -133,6 +134,21 @@ def test_frost_leaves_the_sample_volume(tmp_path):
     assert series.troubles[0].item() == Trouble.OBSCURED
 
 
+@pytest.mark.parametrize(
+    "mask", [[0, 0, 80, 240], [0, 192, 320, 48], [0, 96, 320, 48]], ids=["side", "foot", "middle"]
+)
+def test_counts_allow_for_what_is_not_clear(tmp_path, mask):
+    def flakes(picture, number):
+        for flake in range(max(0, number - 6), min(number, 80)):
+            y = 40 * (number - flake) - flake * 23 % 40
+            dot(picture, 10 + flake * 113 % 300, y, 5 + flake % 4)
+
+    rig = replayed(tmp_path, film(flakes), vision={"masks_px": [mask]}, camera={"fps": 240})
+    (event,) = rig.events().itertuples()
+    counted = event.snowflakes + event.graupel + event.raindrops + event.unclassified
+    assert counted == pytest.approx(80, rel=0.05)
+
+
 def test_a_blizzard_stays_on_the_map():
     rng, visibility = np.random.default_rng(0), Visibility((480, 640), [])
     for _ in range(400):
@@ -159,6 +175,17 @@ def test_dying_lamps_are_not_observed(shows, dying_frames):
 def test_snow_that_fades_on_an_unchanged_ground_means_dying_lamps():
     frames = film(lambda picture, n: snow(picture, n, int(np.clip(290 - 3 * n, 14, 190))), 120)
     assert scenes_of(frames)[-1].unusable == Trouble.DARK
+
+
+@pytest.mark.parametrize("fps", [20, 140])
+def test_a_few_dim_flakes_are_no_sign_of_dying_lamps(fps):
+    (flake,), lamps = particles_of(150 * disc(100, 100, 12)), LampWatch(12)
+    ground, rng = expose(), np.random.default_rng(0)
+    for number, brightness in enumerate(np.repeat(rng.lognormal(4.7, 0.5, 2000), fps // 6)):
+        lamps.watch(ground, 12, False)
+        lamps.see([flake._replace(brightness=brightness)], time_us := number * 10**6 // fps)
+        lamps.renew(ground, None, time_us)
+        assert not lamps.trouble
 
 
 @pytest.mark.parametrize("overlay", [lambda *_: None, clock], ids=["plain", "with a clock"])
