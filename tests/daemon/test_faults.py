@@ -5,7 +5,6 @@ import random
 import shutil
 import signal
 import sqlite3
-import subprocess
 import sys
 import time
 from contextlib import closing, suppress
@@ -14,9 +13,11 @@ import pytest
 
 from rigd.daemon.outages import NOT_RUNNING
 from tests.cameras.devices import State
+from tests.damage import mounted
 from tests.rig import Rig, is_gone, one, sql, until
 
 ACCOUNTED = "frames + unusable + dropped"
+OUTAGES = "SELECT start_us, end_us FROM outages ORDER BY 1"
 
 
 def test_kill_9_loses_no_commit_and_frees_the_camera(device, tmp_path):
@@ -43,54 +44,36 @@ def test_a_hung_driver_does_not_outlive_the_daemon(device, tmp_path):
     rig.assert_whole()
 
 
-def test_sigterm_is_obeyed_while_the_driver_hangs(device, tmp_path):
+def test_a_camera_is_found_again_after_each_fault_and_a_hung_one_delays_no_stop(device, tmp_path):
+    faults = State.ABSENT, State.UNPLUGGED, State.SILENT, State.HANG, State.CRASH
+    device.set(state=State.ABSENT)
+    returns_us = []
     with Rig(tmp_path, device.settings) as rig:
-        rig.stores_more()
+        until(lambda: "connecting" not in str(rig.health.faults))
+        assert rig.health.verdict == "critical"
+        for fault in faults:
+            device.set(state=fault)
+            until(lambda: len(sql(rig.db, OUTAGES)) > len(returns_us))
+            device.set(state=State.WORKING)
+            returns_us.append(time.time() * 1e6)
+            until(lambda: one(rig.db, "SELECT max(last_us) > ? FROM minutes", returns_us[-1]))
+            rig.stores_more()
+        outages = sql(rig.db, OUTAGES)
         device.set(state=State.HANG)
         time.sleep(0.3)
         rig.stop()
     assert not device.is_held
-
-
-def test_a_camera_absent_at_the_start_is_found_later(device, tmp_path):
-    device.set(state=State.ABSENT)
-    with Rig(tmp_path, device.settings) as rig:
-        until(lambda: "connecting" not in str(rig.health.faults))
-        assert rig.health.verdict == "critical"
-        assert_comes_back(rig, device)
-
-
-@pytest.mark.parametrize("fault", [State.UNPLUGGED, State.SILENT, State.HANG, State.CRASH])
-def test_a_lost_camera_is_found_again(device, tmp_path, fault):
-    with Rig(tmp_path, device.settings) as rig:
-        rig.stores_more()
-        device.set(state=fault)
-        assert_comes_back(rig, device)
-
-
-def assert_comes_back(rig, device):
-    until(lambda: sql(rig.db, "SELECT * FROM outages"))
-    device.set(state=State.WORKING)
-    returned_us = time.time() * 1e6
-    rig.stores_more()
-    rig.stop()
-    ((start_us, end_us),) = sql(rig.db, "SELECT start_us, end_us FROM outages")
-    assert start_us < returned_us < end_us < returned_us + 10e6
-    assert (
-        sql(rig.db, "SELECT * FROM particles WHERE time_us > ? AND time_us < ?", start_us, end_us)
-        == []
-    )
+    during = "SELECT * FROM particles WHERE time_us > ? AND time_us < ?"
+    for fault, returned_us, (start_us, end_us) in zip(faults, returns_us, outages, strict=True):
+        assert start_us < returned_us < end_us < returned_us + 10e6, fault
+        assert sql(rig.db, during, start_us, end_us) == [], fault
     rig.assert_whole()
 
 
 @pytest.fixture
 def small_disk(tmp_path):
-    (disk := tmp_path / "disk").mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk]
-    if subprocess.run(mount, capture_output=True, check=False).returncode:
-        pytest.skip("needs the right to mount a tmpfs")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
+    with mounted(tmp_path / "disk", 40) as disk:
+        yield disk
 
 
 def test_a_disk_that_fills_and_is_freed(looped, small_disk, tmp_path):
@@ -147,7 +130,7 @@ def test_an_idle_folder_is_a_warning_and_a_passing_lock_is_forgotten(tmp_path):
     hasty = patched(
         tmp_path,
         "from rigd.daemon import writer_thread\nfrom rigd.daemon.capture import link\n"
-        "link.STARVED_S = writer_thread.TALLY_EVERY_S = 0.2\n",
+        "link.STARVED_S = writer_thread.TALLY_EVERY_S = 0.2\nlink.OPENING_S = 0\n",
     )
     (folder := tmp_path / "in").mkdir()
     db = tmp_path / f"{'雪' * 40}.db"  # too many bytes for a socket's address
@@ -157,6 +140,7 @@ def test_an_idle_folder_is_a_warning_and_a_passing_lock_is_forgotten(tmp_path):
             user.execute("BEGIN EXCLUSIVE")
             until(lambda: "locked" in str(rig.health.warnings))
         until(lambda: "locked" not in str(rig.health))
+    assert "does not answer" not in rig.log
 
 
 def test_frames_past_the_backlogs_limit_are_counted_as_dropped(device, tmp_path):

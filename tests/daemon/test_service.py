@@ -32,8 +32,9 @@ def test_sigterm_drains_commits_and_frees_the_camera(device, tmp_path):
     rig.assert_whole()
 
 
-def test_a_second_daemon_is_refused_and_status_follows_the_first(rigd, looped, tmp_path):
-    with Rig(tmp_path, looped) as rig:
+def test_status_follows_one_daemon_through_a_new_model_and_a_bad_one(rigd, looped, tmp_path):
+    model = tmp_path / "ours.npz"
+    with Rig(tmp_path, looped, model={"path": model}) as rig:
         rig.stores_more(20)
         (link := tmp_path / "link.db").symlink_to(rig.db)
         assert "already recording" in rigd.refusal("run", "--config", rig.config, "--db", link)
@@ -41,7 +42,17 @@ def test_a_second_daemon_is_refused_and_status_follows_the_first(rigd, looped, t
         assert (status["health"], status["state"]) == ("ok", "capturing")
         assert status["analysed"] >= 20
         assert read_preview(rig.db).width == 640
+
+        model.write_bytes(SHIPPED_MODEL.read_bytes())
+        until(lambda: rig.health.model.startswith("ours"))
+        model.write_bytes(SHIPPED_MODEL.read_bytes()[:2000])
+        until(lambda: any("refused" in warning for warning in rig.health.warnings))
+        rig.stores_more()
+        assert rig.health.model.startswith("ours")
         rig.stop()
+    (first, _), (second, since) = sql(rig.db, "SELECT model, first_particle_id FROM model_changes")
+    assert (first[:7], second[:4]) == ("default", "ours")
+    assert 1 < since < one(rig.db, "SELECT max(id) FROM particles")
     stopped = rigd("status", "--db", rig.db, check=False)
     assert stopped.returncode == 2
     assert "not running" in stopped.stdout
@@ -65,22 +76,6 @@ def test_systemd_hears_of_readiness_progress_and_the_stop(tmp_path):
     assert rig.log.startswith("<6>the shipped model serves")
     assert rig.log.splitlines()[1].startswith("<3>no frames")
     assert rig.log.count("no frames") == 1
-
-
-def test_a_new_model_is_taken_up_and_a_bad_one_refused(looped, tmp_path):
-    model = tmp_path / "ours.npz"
-    with Rig(tmp_path, looped, model={"path": model}) as rig:
-        rig.stores_more()
-        model.write_bytes(SHIPPED_MODEL.read_bytes())
-        until(lambda: rig.health.model.startswith("ours"))
-        model.write_bytes(SHIPPED_MODEL.read_bytes()[:2000])
-        until(lambda: any("refused" in warning for warning in rig.health.warnings))
-        rig.stores_more()
-        assert rig.health.model.startswith("ours")
-        rig.stop()
-    (first, _), (second, since) = sql(rig.db, "SELECT model, first_particle_id FROM model_changes")
-    assert (first[:7], second[:4]) == ("default", "ours")
-    assert 1 < since < one(rig.db, "SELECT max(id) FROM particles")
 
 
 def test_status_notices_failed_lamps(tmp_path):

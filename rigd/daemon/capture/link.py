@@ -97,6 +97,7 @@ class CameraLink:
 
     def _connect(self) -> Closed | None:
         is_long = self._slow_openings % LONG_OPENING_EVERY == LONG_OPENING_EVERY - 1
+        is_long |= self.frames_wait  # a folder first reads the names of all its stored files
         self._due_s = time.monotonic() + (LONG_OPENING_S if is_long else OPENING_S)
         try:
             self._process = CaptureProcess(self._settings)
