@@ -14,6 +14,7 @@ from genicam import genapi
 
 from rigd.cameras import gige
 from rigd.cameras.genicam_features import DRIVER_ERRORS, Features, Value
+from rigd.cameras.genicam_gain import find_gain
 from rigd.cameras.genicam_processing import is_automatic, still_on, switch_off
 from rigd.cameras.hardware import check_obeyed, check_range, is_close, summary_line
 from rigd.cameras.protocol import CameraError
@@ -26,7 +27,6 @@ _NAMES = {  # by key of the settings
     "height": ("Height",),
     "fps": ("AcquisitionFrameRate", "AcquisitionFrameRateAbs"),
     "exposure_us": ("ExposureTime", "ExposureTimeAbs"),
-    "gain_db": ("Gain", "GainAbs"),
     "gain_raw": ("GainRaw",),
 }
 _RATE_CONTROL: tuple[tuple[str, Value], ...] = (
@@ -36,6 +36,9 @@ _RATE_CONTROL: tuple[tuple[str, Value], ...] = (
     ("AcquisitionFrameRateMode", "Basic"),  # Allied Vision
     ("AcquisitionFrameRateMode", "On"),  # Daheng
     ("acquisitionFrameRateControlMode", "Programmable"),  # Teledyne DALSA
+    ("AcquisitionFrameRateControl", "Manual"),  # Toshiba Teli
+    ("AcquisitionTimingMode", "FrameRate"),  # XIMEA
+    ("mvAcquisitionFrameRateEnable", "On"),  # Matrix Vision
 )
 _REACHABLE_RATE = (
     "ResultingFrameRate",
@@ -101,8 +104,9 @@ def summary(nodes: Any, is_gige: bool = False) -> str:
         facts.append(f"{fps:.4g} fps")
     if (exposure_us := read(*_NAMES["exposure_us"])) is not None:
         facts.append(f"exposure {exposure_us:.5g} us")
-    if (gain_db := read(*_NAMES["gain_db"])) is not None:
-        facts.append(f"gain {gain_db:.3g} dB")
+    if gain := find_gain(features):
+        raw = f" (raw {gain.node.value})" if gain.node.node.name == "GainRaw" else ""
+        facts.append(f"gain {gain.db(gain.node.value):.3g} dB{raw}")
     elif (gain_raw := read("GainRaw")) is not None:
         facts.append(f"gain {gain_raw} (raw)")
     held = {name: read(name) for name in _USUAL}
@@ -226,16 +230,26 @@ def _set_gain(features: Features, settings: CameraSettings, was_automatic: bool)
     if settings.gain_raw is not None:
         _set(features, "gain_raw", settings.gain_raw, "leave out camera.gain_raw, and set gain_db")
     elif settings.gain_db != "keep":
-        cure = 'set camera.gain_db = "keep"'
-        if raw := features.writable("GainRaw"):  # whose worth in dB differs from sensor to sensor
-            cure = (
-                f"set camera.gain_raw ({raw.min} to {raw.max}) in place of gain_db,"
-                f" to the value that its manual gives for {settings.gain_db:g} dB"
-            )
-        _set(features, "gain_db", settings.gain_db, cure)
+        _set_gain_in_db(features, settings.gain_db)
     elif was_automatic and not {*settings.features} & {"GainAuto", "Gain", "GainAbs", "GainRaw"}:
         # What the automatic control had reached is chance, and another after each power cut.
-        _set_nearest(features, features.writable(*_NAMES["gain_db"], "GainRaw"), 0)
+        _set_nearest(features, features.writable("Gain", "GainAbs", "GainRaw"), 0)
+
+
+def _set_gain_in_db(features: Features, gain_db: float) -> None:
+    if gain := find_gain(features):
+        lowest_db, highest_db = gain.db(gain.node.min), gain.db(gain.node.max)
+        if not is_close("gain_db", gain_db, min(max(gain_db, lowest_db), highest_db)):
+            check_range("gain_db", gain_db, lowest_db, highest_db)
+        _set_nearest(features, gain.node, gain.value_for(gain_db))
+        check_obeyed("gain_db", gain_db, gain.db(gain.node.value))
+    elif raw := features.writable("GainRaw"):
+        raise CameraError(
+            f"this camera does not count its gain in dB: set camera.gain_raw ({raw.min} to"
+            f" {raw.max}) in place of gain_db, to what its manual gives for {gain_db:g} dB"
+        )
+    else:
+        raise CameraError('this camera has no Gain: set camera.gain_db = "keep"')
 
 
 def _set_exposure_and_rate(features: Features, settings: CameraSettings) -> None:

@@ -1,6 +1,8 @@
 """The set-up on real cameras' own descriptions, from states that a maker's viewer may leave."""
 
 import functools
+import gzip
+import re
 
 import pytest
 
@@ -112,16 +114,49 @@ def test_gamma_sharpening_and_tables_are_reported_and_switched_off(camera):
     assert camera.outside.read("ConvolutionMode") in (None, "Off")
 
 
-@every_model
-def test_gain_is_set_in_the_units_that_the_camera_has(model, camera):
-    if model in RAW_GAIN_ONLY:
-        with pytest.raises(CameraError, match=r"set camera\.gain_raw \(0 to 500\)"):
-            set_up(camera, gain_db=6)
-        assert "gain 300 (raw)" in set_up(camera, gain_raw=300)
-        assert camera.inside.read("GainRaw") == 300
-    else:
-        assert "gain 6 dB" in set_up(camera, gain_db=6)
-        assert camera.inside.read("Gain") == pytest.approx(6, abs=0.01)
+@pytest.mark.parametrize("model", [model for model in ALL if model not in RAW_GAIN_ONLY])
+def test_gain_is_set_in_db(camera):
+    assert "gain 6 dB" in set_up(camera, gain_db=6)
+    assert camera.inside.read("Gain") == pytest.approx(6, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "lowest", "gain_db", "raw"),
+    [
+        (PROSILICA, "GC1380H", 0, 6, 6),
+        (BASLERS[0], "acA1300-30gm", 300, 3.59, 400),  # these three are in Basler's manuals
+        (BASLERS[0], "scA1390-17gm", 192, 12.1, 500),
+        (BASLERS[0], "piA640-210gm", 0, 16.15, 450),
+        (BASLERS[0], "acA1300-75gm", 136, 6.02, 272),
+        (BASLERS[0], "acA1920-40gm", 0, 6, 60),
+    ],
+)
+def test_a_gain_register_is_set_by_its_sensors_law(camera, name, lowest, gain_db, raw):
+    camera.inside.write(camera.inside.nodes.DeviceModelName, name)
+    camera.put("RegGainValueMin" if name == "GC1380H" else "GainRaw_InqMinFao_Reg", lowest)
+    shown = re.search(rf"gain (\S+) dB \(raw {raw}\)", set_up(camera, gain_db=gain_db))
+    assert float(shown[1]) == pytest.approx(gain_db, abs=0.06)
+    assert camera.inside.read("GainRaw") == raw
+    assert f"gain 0 dB (raw {lowest})" in set_up(camera, gain_raw=lowest)
+    with pytest.raises(CameraError, match="gain_db = -3 is beyond this camera: choose 0 to"):
+        set_up(camera, gain_db=-3)
+
+
+@pytest.mark.parametrize("model", BASLERS)
+def test_a_gain_register_of_unknown_worth_is_set_as_it_is(camera):
+    with pytest.raises(CameraError, match=r"set camera\.gain_raw \(0 to 500\)"):
+        set_up(camera, gain_db=6)
+    assert "gain 300 (raw)" in set_up(camera, gain_raw=300)
+    assert camera.inside.read("GainRaw") == 300
+
+
+def test_a_gain_that_is_a_factor_is_not_taken_for_db(real_data, tmp_path):
+    xml = gzip.decompress((real_data / "cameras" / f"{MAKO}.xml.gz").read_bytes())
+    (file := tmp_path / "factor.xml.gz").write_bytes(gzip.compress(xml.replace(b" in dB", b""), 1))
+    camera = DescribedCamera(file)
+    camera.put("RegGainValueMin", 1)  # from 1 and with no unit, as IDS, Baumer and DALSA have it
+    assert "gain 12 dB" in set_up(camera, gain_db=12.1)
+    assert camera.inside.read("Gain") == 4
 
 
 @pytest.mark.parametrize("model", BASLERS[:1])
