@@ -10,7 +10,7 @@ from scipy.ndimage import binary_dilation, binary_fill_holes
 from skimage.filters import threshold_otsu
 from skimage.measure import label, regionprops
 
-from rigd.calibration.sphere import Sphere, fit_sphere
+from rigd.calibration.sphere import CLOSE_MISFIT, MOST_MISFIT, Sphere, fit_sphere
 from rigd.errors import RigdError
 from rigd.recordings.recording import Recording
 from rigd.records import Floats, Frame, Image
@@ -23,7 +23,7 @@ LEAST_DIAMETER_PX, MOST_DIAMETER_PX = 6, 400
 MARGIN_PX = 6
 SATURATED_LEVEL, SATURATED_SHARE = 254, 0.1
 LEAST_ROUNDNESS = 0.65  # short axis over long: its fall smears a bead, and a lamp shades one side
-MOST_MISFIT = 0.1
+ODD_MISFIT_RATIO = 3  # to that of the recording's usual bead
 MOST_BLUR_SHARE = 1 / 4  # of the radius: with more, the size and the blur cannot be told apart
 
 CUT = "cut by the edge of the view or a mask"
@@ -41,6 +41,7 @@ class Bead(NamedTuple):
     diameter_px: float  # of the fitted sphere
     blur_px: float
     measured_px: float  # its maximum dimension, as rigd measures any particle
+    misfit: float = 0  # what the sphere leaves unexplained, as a share of its brightness
 
 
 class Sightings(NamedTuple):
@@ -58,18 +59,28 @@ def find_beads(
     if len(sample) < 3:
         raise RigdError(f"{recording.path} has under 3 readable frames: record some seconds")
     background = np.median(sample, axis=0).astype(np.float32)
+    # Beads are what stands furthest from the background: brighter, or darker against a backlight.
+    is_backlit = sum(np.sum((picture - background) ** 3, dtype=float) for picture in sample) < 0
     order = np.random.default_rng(0).permutation(recording.frame_count)[:MOST_FRAMES]
     found = Sightings([], Counter())
     for picture in _pictures(recording, progress(order.tolist())):
         if picture.shape == background.shape:
-            for bead in _beads_in(picture, background, masks_px):
+            for bead in _beads_in(picture, background, is_backlit, masks_px):
                 if isinstance(bead, Bead):
                     found.beads.append(bead)
                 else:
                     found.left_out[bead] += 1
         if len(found.beads) + found.left_out.total() // 10 >= ENOUGH_SIGHTINGS:
             break
-    return found
+    return _without_hidden_pairs(found)
+
+
+def _without_hidden_pairs(found: Sightings) -> Sightings:
+    """One bead partly behind another is nearly round, but fits far worse than the rest do."""
+    usual = float(np.median([bead.misfit for bead in found.beads] or [0]))
+    most = max(ODD_MISFIT_RATIO * usual, CLOSE_MISFIT)
+    single = [bead for bead in found.beads if bead.misfit <= most]
+    return Sightings(single, found.left_out + Counter({NOT_ROUND: len(found.beads) - len(single)}))
 
 
 def _pictures(recording: Recording, indices: Iterable[int]) -> Iterator[Image]:
@@ -77,9 +88,11 @@ def _pictures(recording: Recording, indices: Iterable[int]) -> Iterator[Image]:
     return (frame.pixels for frame in frames if isinstance(frame, Frame))
 
 
-def _beads_in(picture: Image, background: Any, masks_px: Masks) -> Iterator[Bead | str]:
-    """For each bright thing in a frame, its measurements or the reason to leave it out."""
-    light = picture - background
+def _beads_in(
+    picture: Image, background: Any, is_backlit: bool, masks_px: Masks
+) -> Iterator[Bead | str]:
+    """For each thing in a frame, its measurements or the reason to leave it out."""
+    light = background - picture if is_backlit else picture - background
     light -= np.median(light[::8, ::8])  # the lamps' flicker
     noise = 1.48 * float(np.median(np.abs(light[::8, ::8])))
     lit = cv2.blur(light, (3, 3)) > max(LEAST_LEVEL, LEAST_NOISES * noise / 3)
@@ -112,14 +125,16 @@ def _measure(picture: Image, light: Floats, own: Any, others: Any, noise: float)
     if outline.axis_minor_length < LEAST_ROUNDNESS * outline.axis_major_length:
         return NOT_ROUND
     saturated = picture >= SATURATED_LEVEL
-    if saturated[body].mean() > SATURATED_SHARE:
+    # A saturated backlight eats into the outline, as a saturated bead spills over it.
+    if max(saturated[body].mean(), saturated[~body].mean()) > SATURATED_SHARE:
         return SATURATED
     row, column = outline.centroid
     guess = Sphere(column, row, outline.axis_major_length / 2)
-    sphere, misfit = fit_sphere(light, ~others & ~saturated, guess, noise)
+    glints = binary_dilation(saturated, iterations=2)
+    sphere, misfit = fit_sphere(light, ~others & ~glints, guess, noise)
     if misfit > MOST_MISFIT:
         return NOT_ROUND
     particle = isolate(picture)
     if sphere.blur_px > MOST_BLUR_SHARE * guess.radius_px or particle is None:
         return BLURRED
-    return Bead(2 * sphere.radius_px, sphere.blur_px, particle.max_dimension_px)
+    return Bead(2 * sphere.radius_px, sphere.blur_px, particle.max_dimension_px, misfit)

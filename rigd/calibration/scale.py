@@ -63,7 +63,7 @@ def calibrate(sightings: Sightings, sizes_mm: Sequence[float]) -> Calibration:
     Raises RigdError if there are too few beads, or they do not come in the stated sizes.
     """
     _check_enough(sightings)
-    diameter_px, blur_px, measured_px = np.array(sightings.beads).T
+    diameter_px, blur_px, measured_px, _ = np.array(sightings.beads).T
     bead_mm = _stated_size_of_each(diameter_px, np.unique(sizes_mm))
     used = np.isfinite(bead_mm)
     # What is left of the fit's error is a fraction of the blur, so only the sharper half of each

@@ -11,6 +11,7 @@ FINE = 6  # samples along each side of a pixel
 class Look(NamedTuple):
     diffuse: float = 1  # the share of the light that has no direction
     lamp_degrees: float = 0  # from the line of sight
+    lamp_count: int = 1  # at equal angles around it
     glint: float = 0
     rim: float = 0  # glass: bright at the limb
     defocus_px: float = 2  # the largest radius of the lens's circle of confusion
@@ -18,6 +19,7 @@ class Look(NamedTuple):
     perspective: float = 0  # the most by which depth changes the size, as a share
     brightness: float = 170
     noise: float = 2
+    backlight: float = 0  # of which a bead takes away its `brightness`
 
 
 def bead(diameter_px, look, depth, rng):
@@ -29,7 +31,9 @@ def bead(diameter_px, look, depth, rng):
     ) / radius
     z = np.sqrt(np.maximum(1 - x**2 - y**2, 0))
     angle = np.radians(look.lamp_degrees)
-    facing = np.maximum(x * np.sin(angle) + z * np.cos(angle), 0)
+    around = np.arange(look.lamp_count) * 2 * np.pi / look.lamp_count
+    sideways = [x * np.cos(turn) + y * np.sin(turn) for turn in around]
+    facing = np.maximum(np.multiply(sideways, np.sin(angle)) + z * np.cos(angle), 0).mean(axis=0)
     shade = (look.diffuse + (1 - look.diffuse) * facing) * (1 - look.rim * z)
     picture = ((shade + look.glint * facing**200) * (z > 0)).astype(np.float32)
     reach = int(abs(depth) * look.defocus_px * FINE)
@@ -53,6 +57,8 @@ def record(folder, diameters_px, look=Look(), frames=12, each=3, seed=0, shape=(
             place = canvas[top : top + len(picture), left : left + len(picture)]
             np.maximum(place, picture, out=place)
         sky = np.linspace(8, 16, shape[1]) + rng.normal(0, look.noise, shape)
+        if look.backlight:
+            canvas = look.backlight - canvas
         grey = (canvas[100:-100, 100:-100] + sky).round().clip(0, 255).astype(np.uint8)
         cv2.imwrite(folder / f"{number:04}.png", grey)
     return folder

@@ -21,6 +21,9 @@ LOOKS = {
     "glossy, lit from the side": Look(diffuse=0.2, lamp_degrees=35, glint=1),
     "glass": Look(rim=0.7, glint=1),
     "smeared and dim": Look(diffuse=0.6, smear_px=2.5, brightness=50, noise=3),
+    "between two lamps": Look(diffuse=0, lamp_degrees=45, lamp_count=2, brightness=250),
+    "falling fast": Look(diffuse=0.3, smear_px=6),
+    "backlit": Look(backlight=190),
 }
 
 
@@ -53,17 +56,21 @@ def test_the_command_gives_errors_by_size_a_plot_and_the_settings(rigd, tmp_path
 def test_pairs_and_masked_beads_are_left_out(tmp_path):
     for number in range(5):
         picture = np.full((240, 320), 10, np.uint8)
-        for x in (40, 58, 150, 260):
+        for x in (40, 58, 110, 117, 150, 200, 260):
             cv2.circle(picture, (x, 30 + 40 * number), 10, 200, cv2.FILLED)
         cv2.imwrite(tmp_path / f"{number}.png", cv2.GaussianBlur(picture, (0, 0), 1))
     sightings = find_beads(Recording(tmp_path), [(265, 0, 55, 240)])
-    assert len(sightings.beads) == 5
-    assert sightings.left_out == {NOT_ROUND: 5, CUT: 5}
+    assert len(sightings.beads) == 10
+    assert sightings.left_out == {NOT_ROUND: 10, CUT: 5}
 
 
 @pytest.mark.parametrize(
     ("look", "complaint"),
-    [(Look(brightness=400), "saturated: lower the gain"), (Look(brightness=0), "only 0 sightings")],
+    [
+        (Look(brightness=400), "saturated: lower the gain"),
+        (Look(brightness=290, backlight=300), "saturated: lower the gain"),
+        (Look(brightness=0), "only 0 sightings"),
+    ],
 )
 def test_a_recording_that_cannot_give_the_size_is_refused(tmp_path, look, complaint):
     with pytest.raises(RigdError, match=complaint):
