@@ -10,6 +10,8 @@ from genicam import genapi, gentl
 Value = bool | int | float | str
 # They share no base. A producer's errors pass through GenApi as they are.
 DRIVER_ERRORS = (genapi.GenericException, gentl.GenericException)
+# One maker's switch is a Boolean, and another's of the same name a choice of these two words.
+_SWITCHED: dict[Value, bool] = {"Off": False, "On": True}
 
 
 class Features:
@@ -32,6 +34,10 @@ class Features:
                 return getattr(self.nodes, name).value
         return None
 
+    def number(self, *names: str) -> float | None:
+        """The first of these features that reads as a number. Some makers give a choice instead."""
+        return next((held for held in map(self.read, names) if type(held) in (int, float)), None)
+
     def writable(self, *names: str) -> Any:
         """The node of the first of these features that can be written now, or None."""
         for name in names:
@@ -42,6 +48,10 @@ class Features:
 
     def write(self, node: Any, value: Value) -> None:
         """Set a node. Raises GenApi's errors, and TypeError for the wrong kind of value."""
+        if isinstance(node, genapi.IEnumeration) and isinstance(value, bool):
+            value = "On" if value else "Off"
+        elif isinstance(node, genapi.IBoolean):
+            value = _SWITCHED.get(value, value)
         try:
             node.value = float(value) if isinstance(node, genapi.IFloat) else value
         finally:
@@ -59,7 +69,7 @@ class Features:
         held = self.read(name)
         if isinstance(held, float) and not isinstance(value, str):
             return math.isclose(held, value, rel_tol=0.01)  # it is stored in the camera's steps
-        return bool(held == value)
+        return bool(_SWITCHED.get(held, held) == _SWITCHED.get(value, value))
 
     def execute(self, command: str) -> bool:
         """Run a command. Returns whether the camera has it and accepted it."""
@@ -76,7 +86,8 @@ class Features:
 
         Yields the entry's name; or "" once, if there is nothing to select.
         """
-        if selector is None or not (node := self.writable(selector)):
+        node = selector and self.writable(selector)
+        if selector is None or not isinstance(node, genapi.IEnumeration):
             yield ""
             return
         selected = self.read(selector)

@@ -60,7 +60,7 @@ def find_gain(features: Features) -> Gain | None:
     """None if the camera has no gain, or only a register whose worth is not known."""
     nodes = features.nodes
     for name in ("Gain", "GainAbs"):
-        if isinstance(features.read(name), int | float):
+        if features.number(name) is not None:
             node = getattr(nodes, name)
             is_factor = node.min == 1 and "dB" not in node.unit + node.node.description
             return Gain(node, _factor, 1) if is_factor else Gain(node)

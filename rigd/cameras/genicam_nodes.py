@@ -88,7 +88,7 @@ def configure(nodes: Any, settings: CameraSettings, is_gige: bool = False) -> No
 def frame_rate(nodes: Any) -> float | None:
     """The frames a second that the camera says it will send, if it says."""
     features = Features(nodes)
-    rates = features.read(*_NAMES["fps"]), features.read(*_REACHABLE_RATE)
+    rates = features.number(*_NAMES["fps"]), features.number(*_REACHABLE_RATE)
     return min((float(rate) for rate in rates if rate), default=None)
 
 
@@ -99,18 +99,19 @@ def summary(nodes: Any, is_gige: bool = False) -> str:
     read = features.read
     corner = f" at {read('OffsetX') or 0},{read('OffsetY') or 0}"
     facts = [f"{nodes.Width.value}x{nodes.Height.value}{corner} {nodes.PixelFormat.value}"]
-    fps, set_fps = frame_rate(nodes), read(*_NAMES["fps"])
+    fps, set_fps = frame_rate(nodes), features.number(*_NAMES["fps"])
     if fps:
         facts.append(f"{fps:.4g} fps")
-    if (exposure_us := read(*_NAMES["exposure_us"])) is not None:
+    if (exposure_us := features.number(*_NAMES["exposure_us"])) is not None:
         facts.append(f"exposure {exposure_us:.5g} us")
     if gain := find_gain(features):
         raw = f" (raw {gain.node.value})" if gain.node.node.name == "GainRaw" else ""
         facts.append(f"gain {gain.db(gain.node.value):.3g} dB{raw}")
     elif (gain_raw := read("GainRaw")) is not None:
         facts.append(f"gain {gain_raw} (raw)")
-    held = {name: read(name) for name in _USUAL}
-    facts += [f"{n} {v:.4g}" for n, v in held.items() if v is not None and v != _USUAL[n]]
+    for name, usual in _USUAL.items():
+        if (held := read(name)) is not None and not features.holds(name, usual):
+            facts.append(f"{name} {held}" if isinstance(held, str) else f"{name} {held:.4g}")
     facts += gige.link_facts(features, is_gige)
     cautions = [f"{effect} is on" for effect in still_on(features)]
     if fps and set_fps and not is_close("fps", set_fps, fps):
@@ -207,7 +208,7 @@ def _set_region(features: Features, settings: CameraSettings) -> None:
         # An offset's own maximum is no guide: on some cameras it ignores the region's size.
         sensor = min(features.read(f"{name}Max") or 1 << 31, getattr(features.nodes, name).max)
         for merging in (f"Binning{direction}", f"Decimation{direction}"):
-            if size > sensor and (factor := features.read(merging) or 1) > 1:
+            if size > sensor and (factor := features.number(merging) or 1) > 1:
                 raise CameraError(
                     f"camera.{key} = {size} is beyond this camera while its {merging} is {factor}:"
                     f" put {merging} = 1 in camera.features, or choose up to {sensor}"
@@ -256,12 +257,13 @@ def _set_exposure_and_rate(features: Features, settings: CameraSettings) -> None
     for name, value in _RATE_CONTROL:
         features.offer(name, value)
     # Each bounds the other, so the rate that was left over must not stand in the exposure's way.
-    _set_nearest(features, features.writable(*_NAMES["fps"]), settings.fps)
+    if features.number(*_NAMES["fps"]) is not None:
+        _set_nearest(features, features.writable(*_NAMES["fps"]), settings.fps)
     if settings.exposure_us != "keep":
         features.offer("ExposureMode", "Timed")
         _set_exposure_in_steps(features, settings.exposure_us)
         _set(features, "exposure_us", settings.exposure_us, 'set camera.exposure_us = "keep"')
-    if features.read(*_NAMES["fps"]) is not None:  # some cameras only run free
+    if features.number(*_NAMES["fps"]) is not None:  # some cameras only run free
         _set(features, "fps", settings.fps)
 
 

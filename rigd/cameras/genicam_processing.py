@@ -26,8 +26,11 @@ class Effect(NamedTuple):
 
 EFFECTS = (
     Effect("trigger", (("TriggerMode", "Off"),), "TriggerSelector"),
-    Effect("gamma", (("GammaEnable", False), ("GammaEnabled", False), ("Gamma", 1))),
-    Effect("look-up table", (("LUTEnable", False),), "LUTSelector"),
+    # A gamma that takes only whole numbers is in hundredths.
+    Effect(
+        "gamma", (("GammaEnable", False), ("GammaEnabled", False), ("Gamma", 1.0), ("Gamma", 100))
+    ),
+    Effect("look-up table", (("LUTEnable", False), ("LUTMode", "Off")), "LUTSelector"),
     Effect("contrast", (("ContrastEnable", False), ("BslContrast", 0))),
     Effect("brightness curve", (("BslBrightness", 0),)),
     Effect(
@@ -106,7 +109,7 @@ def still_on(features: Features) -> list[str]:
 def is_automatic(features: Features, name: str) -> bool:
     """Whether a control such as GainAuto is on, and the feature that it steers is in use."""
     is_idle = any(
-        features.read(name.removesuffix("Auto") + switch) is False
+        features.holds(name.removesuffix("Auto") + switch, False)
         for switch in ("Enable", "Enabled")
     )
     return features.read(name) not in (None, False, "Off") and not is_idle
@@ -114,7 +117,7 @@ def is_automatic(features: Features, name: str) -> bool:
 
 def _set_to_manual(features: Features, controls: list[str]) -> None:
     for name in controls:
-        features.offer(name, False if isinstance(features.read(name), bool) else "Off")
+        features.offer(name, "Off")
 
 
 def _automatic_controls(features: Features) -> list[str]:

@@ -150,13 +150,33 @@ def test_a_gain_register_of_unknown_worth_is_set_as_it_is(camera):
     assert camera.inside.read("GainRaw") == 300
 
 
-def test_a_gain_that_is_a_factor_is_not_taken_for_db(real_data, tmp_path):
-    xml = gzip.decompress((real_data / "cameras" / f"{MAKO}.xml.gz").read_bytes())
-    (file := tmp_path / "factor.xml.gz").write_bytes(gzip.compress(xml.replace(b" in dB", b""), 1))
+def choice(name, *entries):
+    """A feature that stands at its last entry."""
+    xml = (f'<EnumEntry Name="{e}"><Value>{n}</Value></EnumEntry>' for n, e in enumerate(entries))
+    value = f"<Value>{len(entries) - 1}</Value>"
+    return f'<Enumeration Name="{name}">{"".join(xml)}{value}</Enumeration>'
+
+
+def test_features_are_set_in_the_forms_that_other_makers_give_them(real_data, tmp_path):
+    others = {
+        "Gain": '<Float Name="Gain"><Value>1</Value><Min>1</Min><Max>16</Max></Float>',
+        "Gamma": '<Integer Name="Gamma"><Value>60</Value><Min>1</Min><Max>500</Max></Integer>',
+        "TriggerMode": '<Boolean Name="TriggerMode"><Value>1</Value></Boolean>',
+        "LUTSelector": '<Integer Name="LUTSelector"><Value>0</Value></Integer>',
+        "LUTEnable": choice("LUTEnable", "Off", "On"),
+        "AcquisitionFrameRateEnable": choice("AcquisitionFrameRateEnable", "On", "Off"),
+        "BinningHorizontal": choice("BinningHorizontal", "X1", "X2"),
+    }
+    xml = gzip.decompress((real_data / "cameras" / f"{PROSILICA}.xml.gz").read_bytes())
+    xml = re.sub(f'(?<=[">])({"|".join(others)})(?=["<])'.encode(), rb"Former\1", xml)
+    end = "</RegisterDescription>"
+    xml = xml.replace(end.encode(), "".join([*others.values(), end]).encode())
+    (file := tmp_path / "other.xml.gz").write_bytes(gzip.compress(xml, 1))
     camera = DescribedCamera(file)
-    camera.put("RegGainValueMin", 1)  # from 1 and with no unit, as IDS, Baumer and DALSA have it
-    assert "gain 12 dB" in set_up(camera, gain_db=12.1)
-    assert camera.inside.read("Gain") == 4
+    line = set_up(camera, gain_db=12.04)
+    assert line.endswith("gain 12 dB, BinningHorizontal X2; fixed and linear")
+    held = [camera.outside.read(name) for name in others]
+    assert held == [pytest.approx(4, abs=0.01), 100, False, 0, "Off", "On", "X2"]
 
 
 @pytest.mark.parametrize("model", BASLERS[:1])
