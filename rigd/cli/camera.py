@@ -114,7 +114,8 @@ def _print_calibration(calibration: "Calibration", set_mm: float, output_format:
     print(
         f"\nBlur: σ = {usual_px:.2f} px;"
         f" four sightings in five have {sharp_px:.2f} to {soft_px:.2f}."
-        f"\nA pixel is {pixel_mm:.4g} mm, {pixel_mm / set_mm - 1:+.1%} from the {set_mm:g} in force."
+        f"\nA pixel is {pixel_mm:.4g} mm,"
+        f" {pixel_mm / set_mm - 1:+.1%} from the {set_mm:g} in force."
         f"\nThe sightings' scatter leaves ± {error_percent:.2f}%, to which the fit adds up to 1%."
         " For the settings:"
         f"\n\n[optics]\npixel_mm = {pixel_mm:.4g}"
