@@ -53,8 +53,18 @@ install_port() {
         >"$root/etc/NetworkManager/conf.d/rigd.conf"
 }
 
+# Into the service's own cache, while any earlier daemon still captures.
+compile() {
+    echo "Compiling for this processor, which takes a minute."
+    systemd-run --quiet --wait --pipe --collect --uid=rigd --nice=10 --property=CacheDirectory=rigd \
+        --setenv=NUMBA_CACHE_DIR=/var/cache/rigd \
+        /opt/rigd/bin/rigd run --compile-only --config /etc/rigd/rigd.toml </dev/null ||
+        echo "install.sh: nothing was compiled, so the first start will be slow" >&2
+}
+
 start() {
     systemd-sysusers rigd.conf
+    compile
     if [ -S /run/udev/control ]; then
         udevadm control --reload
         udevadm trigger --subsystem-match=usb

@@ -17,7 +17,13 @@ commands = typer.Typer()
 
 
 @commands.command()
-def run(config: ConfigOption = None, db: DbOption = None) -> None:
+def run(
+    config: ConfigOption = None,
+    db: DbOption = None,
+    compile_only: Annotated[
+        bool, Option("--compile-only", help="Only compile, so that the next start is quick.")
+    ] = False,
+) -> None:
     """Capture, classify and store until stopped: the daemon."""
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: os._exit(0))  # until it captures, it has nothing to lose
@@ -26,7 +32,10 @@ def run(config: ConfigOption = None, db: DbOption = None) -> None:
     from rigd.daemon import service, systemd
 
     systemd.set_up_log()
-    service.run(settings)
+    if compile_only:
+        service.load_code(settings)
+    else:
+        service.run(settings)
 
 
 @commands.command()

@@ -3,6 +3,7 @@
 import gc
 import logging
 import signal
+import sys
 import time
 from contextlib import ExitStack, closing
 
@@ -38,10 +39,22 @@ def run(settings: Settings) -> None:
     """Capture until SIGTERM or SIGINT, or until a recording that does not loop has ended."""
     custody = Custody(settings.store.path)  # the writer closes it, as the last to use it
     why_not_open(custody)  # a mistake is reported before the wait for machine code
-    models = ModelWatch(settings.model_path, settings.optics.pixel_mm)
-    warm_up(settings, models.model)
+    models = load_code(settings)
     gc.freeze()  # or each full collection would stop the loop to walk Numba's objects
     _Daemon(settings, custody, models).run()
+
+
+def load_code(settings: Settings) -> ModelWatch:
+    """Load the model and all the machine code, compiling and caching what is not cached yet."""
+    # scikit-learn loads pandas if it can, which would cost the daemon 35 MB and 0.2 s for nothing.
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        import sklearn  # noqa: F401
+
+        del sys.modules["pandas"]
+    models = ModelWatch(settings.model_path, settings.optics.pixel_mm)
+    warm_up(settings, models.model)
+    return models
 
 
 class _Daemon:

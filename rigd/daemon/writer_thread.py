@@ -7,6 +7,7 @@ import time
 from collections import deque
 
 from rigd.daemon.custody import LOCK_WAIT_S, Custody
+from rigd.daemon.tally_process import TallyProcess
 from rigd.errors import RigdError
 from rigd.settings import Settings
 from rigd.store.batch import Batch
@@ -14,7 +15,8 @@ from rigd.store.budget import EVERY_CROP, Budget, budget_for, read_usage
 from rigd.store.database import DamagedError, UnavailableError
 from rigd.store.disk import disk_space
 from rigd.store.runs import Run
-from rigd.store.writer import Ids, Writer
+from rigd.store.tally import first_crowded_us
+from rigd.store.writer import Ids, Writer, settled_before_us
 from rigd.times import now_us
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,7 @@ class WriterThread:
         self._writer = Writer(self._database, run, settings)
         self._writer.move_to(self._database, custody.used_ids)
         self._backlog: deque[Batch] = deque()
+        self._tally_process = TallyProcess()
         self._wake = threading.Event()
         self._finishing = self._abandoned = self._is_damaged = False
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
@@ -111,6 +114,7 @@ class WriterThread:
                     self._commit_oldest()
                 elif self._finishing:
                     self._writer.commit([], finished=True)
+                    self._tally_process.stop()
                     self._tally(None, most_minutes=3)
                     self._custody.close()
                     return
@@ -142,6 +146,7 @@ class WriterThread:
         # A disk that spoils each new file at once is not given one after another.
         is_beyond_use = self._is_damaged and (done.run_id or self.files_opened == 1)
         if custody.database and (is_beyond_use or not custody.is_in_place):
+            self._tally_process.stop()
             custody.give_up(Ids(done.run_id or 0, done.last_particle_id))
         self._is_damaged = False
         if (database := custody.open()) is not self._database:
@@ -165,6 +170,15 @@ class WriterThread:
     def _tally(self, at_us: int | None, most_minutes: int) -> int:
         """Roll-ups only make reading quick, so a fault in old rows must not stop new ones."""
         try:
+            if self._tally_process.is_running():
+                return 1
+            before_us = settled_before_us(at_us)
+            with self._database.read() as connection:
+                crowded_us = first_crowded_us(connection, before_us, most_minutes)
+            if crowded_us is not None:
+                if not self._finishing:
+                    self._tally_process.start(self._database, crowded_us)
+                return 1
             count = self._writer.tally(at_us, most_minutes)
         except UnavailableError:
             raise

@@ -27,6 +27,7 @@ from rigd.workers import on_all_cores
 log = logging.getLogger(__name__)
 
 REPORT_EVERY_S = 5
+CROWDED_SIGHTINGS = 30_000  # in a minute, which then takes over 0.2 s and 40 MB to tally
 
 
 class _Row(NamedTuple):
@@ -79,14 +80,28 @@ def catch_up(database: Database, span: Span) -> None:
         blocks = list(_blocks_of(connection, _stale_minutes(connection, span.whole_minutes())))
     for block in _reported(blocks, "tallying"):
         with database.write() as connection:
-            _refresh_block(connection, block)
+            if not _is_crowded(connection, block.since_us):
+                _refresh_block(connection, block)
+                continue
+            # Marked as an earlier release's, it is remade without the write lock. A change in the
+            # meantime leaves it stale again.
+            outdated = {"time_us": block.since_us, "layout": 0, "block_us": MINUTE_US}
+            connection.execute(insert(tallies).prefix_with("OR REPLACE").values(outdated))
+            connection.execute(update(minutes).filter_by(time_us=block.since_us).values(tallied=1))
+        finish_upgrade(database, block)
 
 
-def finish_upgrade(database: Database) -> None:
+def first_crowded_us(connection: Connection, before_us: int, limit: int) -> int | None:
+    """The first that is crowded of the minutes that `refresh` would take, if any is."""
+    stale = _stale_minutes(connection, Span(until_us=before_us), limit)
+    return next((time_us for time_us in stale if _is_crowded(connection, time_us)), None)
+
+
+def finish_upgrade(database: Database, span: Span = ALL_TIME) -> None:
     """Remake the tallies of an earlier release. If it is cut short, the next call carries on."""
     is_outdated = tallies.c.layout != LAYOUT
     with database.read() as connection:
-        query = select(tallies.c.time_us).where(is_outdated)
+        query = select(tallies.c.time_us).where(is_outdated, _within(span))
         times_us = sorted(connection.scalars(query)) if database.is_writable else []
         blocks = list(_blocks_of(connection, times_us))
 
@@ -181,6 +196,10 @@ def _refresh_block(connection: Connection, block: Span) -> None:
         connection.execute(insert(tallies), rows)
     touched = minutes.c.time_us.between(block.since_us, block.until_us - 1)
     connection.execute(update(minutes).where(touched, minutes.c.tallied == 0).values(tallied=1))
+
+
+def _is_crowded(connection: Connection, time_us: int) -> bool:
+    return nth_sighting_us(connection, aligned(time_us, MINUTE_US), CROWDED_SIGHTINGS) is not None
 
 
 def _stale_minutes(connection: Connection, span: Span, limit: int | None = None) -> list[int]:

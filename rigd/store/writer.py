@@ -38,6 +38,11 @@ _ADD_TO_MINUTE = (_NEW := insert(tables.minutes)).on_conflict_do_update(
 )
 
 
+def settled_before_us(at_us: int | None) -> int:
+    """Minutes that start before this are over at `at_us`. With None, all are."""
+    return ALL_TIME.until_us if at_us is None else at_us - SETTLED_US
+
+
 class Ids(NamedTuple):
     run: int = 0
     particle: int = 0
@@ -84,9 +89,8 @@ class Writer:
 
     def tally(self, at_us: int | None = None, most_minutes: int = 10) -> int:
         """Roll up some of the minutes that are over at `at_us`, or some of all; say how many."""
-        before_us = ALL_TIME.until_us if at_us is None else at_us - SETTLED_US
         with self._database.write() as connection:
-            return tally.refresh(connection, before_us, most_minutes)
+            return tally.refresh(connection, settled_before_us(at_us), most_minutes)
 
     def _commit(self, batches: Sequence[Batch], finished: bool, one_by_one: bool) -> None:
         done = replace(self.progress, crops=self.progress.crops.copy())
