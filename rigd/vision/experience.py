@@ -5,35 +5,41 @@ whatever speeds would have kept it out of the frame before, so rain that is neve
 teaches that it is fast. This is expectation-maximisation, one frame at a time.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rigd.compiled import compiled
 from rigd.records import Floats, Integers
-from rigd.vision.looks import AREA, CUT, FALL, LOOK, SPOILT_SPREADS, kinship, likeness
+from rigd.vision.looks import LOOK, SPOILT_SPREADS, kinship, likeness
 from rigd.vision.velocity import BINS, Histograms, any_precipitation
 
-REMEMBERED = 128  # whole sightings
-WIND_SIGHTINGS = 40  # the wind is the drift of about this many
-PRIOR_SIGHTINGS = 0.3  # the weight of what is known before any
 
-# Between two sightings of one particle: of the logarithms of area, brightness and sharpness, and
-# of the speed in m/s. Each follows the rig's own snow between its least and its most.
-FIRST_CHANGES = 0.06, 0.04, 0.05, 0.04
-LEAST_CHANGES = np.array([0.02, 0.015, 0.02, 0.02])
-MOST_CHANGES = np.array([0.25, 0.1, 0.1, 0.5])
+class Learning(NamedTuple):
+    remembered: int = 128  # whole sightings
+    wind_sightings: int = 40  # the wind is the drift of about this many
+    prior_sightings: float = 0.3  # the weight of what is known before any
+    # Between two sightings of one particle: of the logarithms of area, brightness and sharpness,
+    # and of the speed in m/s. Each follows the rig's own snow between its least and its most.
+    first_changes: tuple[float, ...] = 0.06, 0.04, 0.05, 0.04
+    least_changes: tuple[float, ...] = 0.02, 0.015, 0.02, 0.02
+    most_changes: tuple[float, ...] = 0.25, 0.1, 0.1, 0.5
+
+
+LEARNING = Learning()
 
 
 class Experience:
     def __init__(self) -> None:
         self._prior = any_precipitation()
         self._looks, self._falls = (
-            np.empty((REMEMBERED, len(LOOK))),
-            np.empty((REMEMBERED, BINS), np.float32),
+            np.empty((LEARNING.remembered, len(LOOK))),
+            np.empty((LEARNING.remembered, BINS), np.float32),
         )
         self._count = 0
         self._wind = np.zeros(BINS, np.float32)
-        self._changes = np.array(FIRST_CHANGES)
+        self._changes = np.array(LEARNING.first_changes)
 
     @property
     def spreads(self) -> tuple[float, float, float]:
@@ -52,7 +58,7 @@ class Experience:
         kinships, usual = _compare(looks, known, self.spreads)
         velocities = np.empty((len(looks), 2, BINS), np.float32)
         velocities[:, 0] = self._wind + 2 * self._prior[0]
-        velocities[:, 1] = kinships @ falls + PRIOR_SIGHTINGS * self._prior[1]
+        velocities[:, 1] = kinships @ falls + LEARNING.prior_sightings * self._prior[1]
         velocities /= velocities.sum(axis=2, keepdims=True)
         return velocities, usual
 
@@ -89,13 +95,15 @@ def _remember(
 ) -> int:
     """Write the whole sightings over the oldest, and count them."""
     for index in range(len(looks)):
-        if looks[index, CUT]:
+        if looks[index, LOOK.cut]:
             continue
         for column in range(looks.shape[1]):
-            known[count % REMEMBERED, column] = looks[index, column]
+            known[count % LEARNING.remembered, column] = looks[index, column]
         for speed in range(BINS):
-            falls[count % REMEMBERED, speed] = velocities[index, 1, speed]
-            wind[speed] += velocities[index, 0, speed] - wind[speed] / np.float32(WIND_SIGHTINGS)
+            falls[count % LEARNING.remembered, speed] = velocities[index, 1, speed]
+            wind[speed] += velocities[index, 0, speed] - wind[speed] / np.float32(
+                LEARNING.wind_sightings
+            )
         count += 1
     return count
 
@@ -104,8 +112,10 @@ def _remember(
 def _follow_changes(spreads: Floats, tracks: Floats, looks: Floats, clean: Integers) -> None:
     """Step each spread towards that of the t distribution whose median change is the one seen."""
     for link in range(len(clean)):
-        for place, column in enumerate((AREA, AREA + 1, AREA + 2, FALL)):
+        for place, column in enumerate((LOOK.area, LOOK.brightness, LOOK.sharpness, LOOK.fall)):
             change = abs(looks[clean[link, 1], column] - tracks[clean[link, 0], column])
             if not np.isnan(change):
                 spread = spreads[place] * (1.02 if change > 0.765 * spreads[place] else 1 / 1.02)
-                spreads[place] = min(max(spread, LEAST_CHANGES[place]), MOST_CHANGES[place])
+                spreads[place] = min(
+                    max(spread, LEARNING.least_changes[place]), LEARNING.most_changes[place]
+                )

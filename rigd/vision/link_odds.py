@@ -5,15 +5,14 @@ likely without ruling it out. A link is *clean* if both sightings show the whole
 and *rough* if one is cut or touches another particle: it then gives no speed.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rigd.compiled import compiled
 from rigd.records import Floats, Integers
 from rigd.vision.looks import (
-    AREA,
-    CUT,
-    FRAME,
-    SIZE,
+    LOOK,
     SPOILT_SPREADS,
     WIDEST_SPREADS,
     likeness,
@@ -25,10 +24,15 @@ from rigd.vision.velocity import BINS, Histograms, accumulated, add_peak, out_of
 CLEAN, ROUGH = range(2)
 CENTRE_ERRORS = 0.03, 0.2  # of each kind of link, as shares of the particle's size
 
-LEAST_CHANCE = 0.02  # of a link that is worth following
-MISSED = 0.02  # the chance that a particle in view, and clear of others, gives no sighting
-UNFORESEEN = 0.015  # the chance that a track begins where nothing could have entered
-CUT_UNLIKE = 0.2  # the share of cut sightings that look nothing like the whole particle
+
+class Chances(NamedTuple):
+    least: float = 0.02  # of a link that is worth following
+    missed: float = 0.02  # that a particle in view, and clear of others, gives no sighting
+    unforeseen: float = 0.015  # that a track begins where nothing could have entered
+    cut_unlike: float = 0.2  # that a cut sighting looks nothing like the whole particle
+
+
+CHANCE = Chances()
 
 
 @compiled
@@ -53,16 +57,18 @@ def link_odds(
     arrivals, touches = np.empty(len(looks)), np.empty(len(looks))
     for column, look in enumerate(looks):
         touches[column] = touching(look, looks, view)
-        unforeseen = UNFORESEEN + 0.1 * touches[column]  # or it comes out from behind another
+        unforeseen = (
+            CHANCE.unforeseen + 0.1 * touches[column]
+        )  # or it comes out from behind another
         entered = out_of_view(look, expected[column], -period_s, view, unforeseen)
         arrivals[column] = entered * len(looks) / (view[0] * view[1])
     odds, in_view = np.zeros((2, len(tracks), len(looks))), np.empty(len(tracks))
     for row, track in enumerate(tracks):
         seconds = seconds_between(track, looks[0])
-        missed = MISSED + touching(track, looks, view) / 2  # of two that touch, one is seen
+        missed = CHANCE.missed + touching(track, looks, view) / 2  # of two that touch, one is seen
         leaves = out_of_view(track, velocities[row].copy(), seconds, view, missed)
         in_view[row] = (1 - leaves) / (1 - missed)
-        stays = (missed if looks[0, FRAME] - track[FRAME] > 1 else 1) / leaves
+        stays = (missed if looks[0, LOOK.frame] - track[LOOK.frame] > 1 else 1) / leaves
         cumulative = accumulated(velocities[row])
         for column, look in enumerate(looks):
             prior = stays / arrivals[column]
@@ -70,13 +76,15 @@ def link_odds(
             if there < 1e-4:
                 continue
             # Looking alike proves little in snow that all looks like that.
-            cut = track[CUT] + look[CUT] > 0
+            cut = track[LOOK.cut] + look[LOOK.cut] > 0
             by_chance = max(usual[column, int(cut)], likeness(look, track, WIDEST_SPREADS, not cut))
             alike = likeness(look, track, SPOILT_SPREADS, not cut) / by_chance
             if cut:
                 # Only part of it shows, which cannot be larger than the whole.
-                growth = (look[AREA] - track[AREA]) * (look[CUT] - track[CUT])
-                alike = (CUT_UNLIKE + (1 - CUT_UNLIKE) * alike) * (1.5 if growth < 0.15 else 0.05)
+                growth = (look[LOOK.area] - track[LOOK.area]) * (look[LOOK.cut] - track[LOOK.cut])
+                alike = (CHANCE.cut_unlike + (1 - CHANCE.cut_unlike) * alike) * (
+                    1.5 if growth < 0.15 else 0.05
+                )
                 odds[ROUGH, row, column] = there * alike
             else:
                 odds[ROUGH, row, column] = there * alike * 2 * touches[column]  # in either frame
@@ -126,15 +134,18 @@ def follow(
     for column, look in enumerate(looks):
         is_new = 1.0
         for row in range(len(tracks)):
-            is_new -= chances[row, column] * (chances[row, column] > LEAST_CHANCE)
+            is_new -= chances[row, column] * (chances[row, column] > CHANCE.least)
         for axis in range(2):
             for speed in range(BINS):
                 velocities[column, axis, speed] *= np.float32(max(is_new, 0))
         for row, track in enumerate(tracks):
-            if chances[row, column] > LEAST_CHANCE:
+            if chances[row, column] > CHANCE.least:
                 kind = int(odds[ROUGH, row, column] > odds[CLEAN, row, column])
                 seconds = seconds_between(track, look)
-                spread = flutter_m_s + CENTRE_ERRORS[kind] * max(track[SIZE], look[SIZE]) / seconds
+                spread = (
+                    flutter_m_s
+                    + CENTRE_ERRORS[kind] * max(track[LOOK.size], look[LOOK.size]) / seconds
+                )
                 for axis in range(2):
                     mean = (look[axis] - track[axis]) / seconds
                     add_peak(velocities[column, axis], axis, mean, spread, chances[row, column])
@@ -143,7 +154,7 @@ def follow(
 @compiled
 def _place_density(track: Floats, look: Floats, cumulative: Histograms, kind: int) -> float:
     """The chance per m² that the track has moved to where the sighting is."""
-    slack = 2 * CENTRE_ERRORS[kind] * max(track[SIZE], look[SIZE])
+    slack = 2 * CENTRE_ERRORS[kind] * max(track[LOOK.size], look[LOOK.size])
     density, seconds = 1 / (2 * slack) ** 2, seconds_between(track, look)
     for axis in range(2):
         moved = look[axis] - track[axis]

@@ -6,6 +6,7 @@ shows what the vertical one would have been. Under 2 px, a smear can hardly be t
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,17 +16,38 @@ from rigd.records import Floats, Image
 
 _PERIOD_PX = 32
 _COUNT = 12  # of frequencies. The highest are left out: they hold noise, and a video's interlacing
-_FREQUENCIES = np.arange(1, _COUNT + 1) / _PERIOD_PX
-_PHASES = 2 * np.pi * np.outer(_FREQUENCIES, np.arange(_PERIOD_PX))
-_WAVES = np.vstack([np.cos(_PHASES), np.sin(_PHASES)], dtype=np.float32)
-_WHITENING = np.sin(np.pi * _FREQUENCIES) ** 3  # makes a particle's spectrum about level
-_LENGTHS_PX = np.arange(32, dtype=np.float32) / 3  # that are tried
-_KEPT = np.square(np.sinc(np.outer(_FREQUENCIES, _LENGTHS_PX))).astype(np.float32)
 
-_SCATTER = 0.5  # of the logarithm of the two spectra's ratio, in a particle at rest
-_BROAD = 5  # of the lowest frequencies, whose ratio also tells a tall particle from a wide one
-_TALLNESS_WEIGHT = 0.4  # the share of that ratio's logarithm that the other frequencies inherit
-_LEAST_ERROR_PX = 0.2
+
+class _Fit(NamedTuple):
+    scatter: float = 0.5  # of the logarithm of the two spectra's ratio, in a particle at rest
+    broad: int = 5  # of the lowest frequencies, whose ratio also tells tall particles from wide
+    tallness_weight: float = 0.4  # the share of that ratio's logarithm that the others inherit
+    least_error_px: float = 0.2
+
+
+_FIT = _Fit()
+
+
+class _Tables(NamedTuple):
+    waves: NDArray[np.float32]  # [wave, pixel]: each frequency's cosine, then each one's sine
+    whitening: Floats  # by frequency: makes a particle's spectrum about level
+    lengths_px: NDArray[np.float32]  # that are tried
+    kept: NDArray[np.float32]  # [frequency, trial]: the share of the power that a length leaves
+
+
+def _tabulate() -> _Tables:
+    frequencies = np.arange(1, _COUNT + 1) / _PERIOD_PX
+    phases = 2 * np.pi * np.outer(frequencies, np.arange(_PERIOD_PX))
+    lengths_px = (np.arange(32) / 3).astype(np.float32)
+    return _Tables(
+        np.vstack([np.cos(phases), np.sin(phases)], dtype=np.float32),
+        np.sin(np.pi * frequencies) ** 3,
+        lengths_px,
+        np.square(np.sinc(np.outer(frequencies, lengths_px))).astype(np.float32),
+    )
+
+
+_TABLES = _tabulate()
 
 
 @compiled
@@ -45,35 +67,38 @@ def smear(light: Image) -> tuple[float, float]:
             rows[x & (_PERIOD_PX - 1), y] += light[y, x]
     ratios = _ratios(_spectrum(columns), _spectrum(rows), _noise_power(light))
     total = lengths = squares = 0.0
-    for trial in range(len(_LENGTHS_PX)):
+    for trial in range(len(_TABLES.lengths_px)):
         tallness = weight = 1.0
-        for frequency in range(_BROAD):
+        for frequency in range(_FIT.broad):
             tallness *= ratios[frequency, trial]
-        tallness **= _TALLNESS_WEIGHT / _BROAD
+        tallness **= _FIT.tallness_weight / _FIT.broad
         for frequency in range(_COUNT):
             ratio = ratios[frequency, trial] / tallness
-            weight *= ratio / (ratio + ((ratio - 1) / _SCATTER) ** 2)  # near Cauchy in log(ratio)
+            weight *= ratio / (
+                ratio + ((ratio - 1) / _FIT.scatter) ** 2
+            )  # near Cauchy in log(ratio)
         total += weight
-        lengths += weight * _LENGTHS_PX[trial]
-        squares += weight * _LENGTHS_PX[trial] ** 2
+        lengths += weight * _TABLES.lengths_px[trial]
+        squares += weight * _TABLES.lengths_px[trial] ** 2
     mean = lengths / total
-    return mean, math.sqrt(squares / total - mean**2 + _LEAST_ERROR_PX**2)
+    return mean, math.sqrt(squares / total - mean**2 + _FIT.least_error_px**2)
 
 
 @compiled
 def _ratios(down: Floats, across: Floats, noise: float) -> Floats:
     """The vertical power over what each length would leave of the other: [frequency, trial]."""
-    ratios = np.empty(_KEPT.shape)
+    ratios = np.empty(_TABLES.kept.shape)
     for frequency in range(_COUNT):
         power = across[frequency]
         # Averaging neighbours fills the gaps that two glare points leave in each other's spectrum.
         if 0 < frequency < _COUNT - 1:
             for other in (frequency - 1, frequency + 1):
                 power += 0.15 * (
-                    across[other] * _WHITENING[other] / _WHITENING[frequency] - across[frequency]
+                    across[other] * _TABLES.whitening[other] / _TABLES.whitening[frequency]
+                    - across[frequency]
                 )
-        for trial in range(len(_LENGTHS_PX)):
-            left = max(power - noise, 0) * _KEPT[frequency, trial] + noise
+        for trial in range(len(_TABLES.lengths_px)):
+            left = max(power - noise, 0) * _TABLES.kept[frequency, trial] + noise
             ratios[frequency, trial] = (down[frequency] + 1) / (left + 1)
     return ratios
 
@@ -81,7 +106,7 @@ def _ratios(down: Floats, across: Floats, noise: float) -> Floats:
 @compiled
 def _spectrum(lines: NDArray[np.float32]) -> Floats:
     """The power at each frequency, summed over the columns of `lines`, each one period long."""
-    parts = _WAVES @ lines
+    parts = _TABLES.waves @ lines
     power = np.zeros(_COUNT)
     for wave in range(len(parts)):
         total = np.float32(0)

@@ -19,7 +19,7 @@ from rigd.records import LONGEST_LINK_US, LONGEST_TRACK_US, Floats, Particle
 from rigd.times import SECOND_US
 from rigd.vision.experience import Experience
 from rigd.vision.link_odds import CLEAN, ROUGH, among_rivals, follow, link_odds
-from rigd.vision.looks import FALL, LOOK, X, Y
+from rigd.vision.looks import LOOK
 from rigd.vision.velocity import BINS
 from rigd.vision.view import MOST_PARTICLES
 
@@ -85,9 +85,10 @@ class Tracker:
             if odds[CLEAN, row, column] > odds[ROUGH, row, column]:
                 seconds = (time_us - seen_us) / SECOND_US
                 drift, fall = (
-                    (looks.item(column, i) - before.item(row, i)) / seconds for i in (X, Y)
+                    (looks.item(column, i) - before.item(row, i)) / seconds
+                    for i in (LOOK.x, LOOK.y)
                 )
-                link, looks[column, FALL] = Link(*link[:3], drift, fall), fall
+                link, looks[column, LOOK.fall] = Link(*link[:3], drift, fall), fall
                 clean.append((row, column))
             tracks[column], in_view[row] = _Track(link, began_us, time_us), 0
         experience.learn(before, looks, velocities, np.array(clean, np.int64).reshape(-1, 2))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rigd.compiled import compiled
 from rigd.records import Floats
-from rigd.vision.looks import SIZE
+from rigd.vision.looks import LOOK
 
 Histograms = NDArray[np.float32]
 
@@ -67,7 +67,7 @@ def out_of_view(
     for axis in range(2):
         step, reach = (
             np.float32(BIN_M_S[axis] * seconds),
-            np.float32(view[axis] / 2 + look[SIZE] / 4),
+            np.float32(view[axis] / 2 + look[LOOK.size] / 4),
         )
         start, share = np.float32(look[axis] - view[axis] / 2), np.float32(0)
         for speed in range(BINS):
