@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 SECOND_US = 1_000_000
 MINUTE_US = 60 * SECOND_US
+HOUR_US = 60 * MINUTE_US
+DAY_US = 24 * HOUR_US
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Far enough from the calendar's ends for any zone, span or library.
@@ -109,15 +111,17 @@ class Span(NamedTuple):
     since_us: int = -(2**62)
     until_us: int = 2**62
 
-    def whole_minutes(self) -> "Span":
-        """Widened to the edges of the minutes that it touches.
+    def whole_steps(self, step_us: int) -> "Span":
+        """Widened to the edges of the steps that it touches, which are counted from the epoch.
 
-        >>> Span(61_000_000, 120_000_001).whole_minutes()
-        Span(since_us=60000000, until_us=180000000)
+        >>> Span(61, 121).whole_steps(60)
+        Span(since_us=60, until_us=180)
         """
-        return Span(
-            self.since_us - self.since_us % MINUTE_US, self.until_us + -self.until_us % MINUTE_US
-        )
+        since_us, until_us = self
+        return Span(since_us - since_us % step_us, until_us + -until_us % step_us)
+
+    def whole_minutes(self) -> "Span":
+        return self.whole_steps(MINUTE_US)
 
     def within(self, other: "Span") -> "Span":
         return Span(max(self.since_us, other.since_us), min(self.until_us, other.until_us))

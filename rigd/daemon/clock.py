@@ -7,9 +7,9 @@ from rigd.records import Trouble
 from rigd.store.batch import Batch
 from rigd.store.database import DamagedError, Database
 from rigd.store.history import last_trusted_frame_us
-from rigd.times import MINUTE_US, format_time, now_us, parse_time
+from rigd.times import DAY_US, MINUTE_US, format_time, now_us, parse_time
 
-YEAR_US = 365 * 24 * 60 * MINUTE_US
+YEAR_US = 365 * DAY_US
 EARLIEST_US = parse_time("2020-01-01")
 EARLIEST_FILE_US = parse_time("2001-01-02")  # clocks that are reset start at 1970, 1980 or 2000
 LONGEST_BREAK_US = 2 * YEAR_US  # between the frames of one database

@@ -18,10 +18,10 @@ from rigd.instruments import netcdf
 from rigd.instruments.columns import Column, choose
 from rigd.instruments.formats import PLAIN, Sheet
 from rigd.instruments.quantities import REFLECTIVITY, Quantity, Unit
-from rigd.instruments.readings import HOUR_US
 from rigd.instruments.series import Series
 from rigd.instruments.source import Source
 from rigd.instruments.text.table import open_text
+from rigd.times import HOUR_US
 
 MAX_BYTES = 256 << 20  # of one file's text, unpacked
 

@@ -9,11 +9,11 @@ from rigd.errors import RigdError
 from rigd.instruments.files import read_files
 from rigd.instruments.netcdf import MAX_TIMES
 from rigd.instruments.quantities import PRECIPITATION, Unit
-from rigd.instruments.readings import HOUR_US, Readings
+from rigd.instruments.readings import Readings
 from rigd.instruments.series import GAP_STEPS, Series
 from rigd.instruments.source import Source
 from rigd.instruments.totals import BUCKET_NOISE_MM, is_running_total, rises
-from rigd.times import MINUTE_US, SECOND_US
+from rigd.times import HOUR_US, MINUTE_US, SECOND_US
 
 HIGHEST_MM_H = 300
 RESOLUTIONS_MM = (1.0, 0.5, 0.254, 0.25, 0.2, 0.1, 0.05, 0.01)

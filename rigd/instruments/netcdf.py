@@ -18,10 +18,10 @@ import xarray as xr
 from rigd.errors import RigdError
 from rigd.instruments.columns import ChoiceNeeded, Column, choose
 from rigd.instruments.formats import Sheet, recognise
-from rigd.instruments.readings import DAY_US
 from rigd.instruments.source import Source, Stamp
 from rigd.instruments.zones import find_zone, to_utc
 from rigd.records import Floats
+from rigd.times import DAY_US
 
 NETCDF_STARTS = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 MAX_TIMES = 20_000_000

@@ -6,12 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.records import Floats
-from rigd.times import MINUTE_US
 
 Times = NDArray[np.int64]
-
-HOUR_US = 60 * MINUTE_US
-DAY_US = 24 * HOUR_US
 
 
 @dataclass(frozen=True)

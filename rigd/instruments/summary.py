@@ -9,10 +9,10 @@ from rigd.instruments.files import open_file, paths_of
 from rigd.instruments.gauge import read_gauge
 from rigd.instruments.quantities import PRECIPITATION, REFLECTIVITY, TEMPERATURE, WIND
 from rigd.instruments.radar import read_radar
-from rigd.instruments.readings import HOUR_US, Readings
+from rigd.instruments.readings import Readings
 from rigd.instruments.source import Role, Source
 from rigd.instruments.weather import read_weather
-from rigd.times import SECOND_US, format_time
+from rigd.times import HOUR_US, SECOND_US, format_time
 
 Fact = tuple[str, object]
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from rigd.errors import RigdError
-from rigd.instruments.readings import DAY_US, HOUR_US
 from rigd.instruments.series import Series
 from rigd.records import Floats
+from rigd.times import DAY_US, HOUR_US
 
 BUCKET_NOISE_MM = 0.3  # a weighed total wavers by less; a larger fall is an emptying
 SUSTAINED_MM_H = 30  # no snowfall keeps this up

@@ -10,10 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rigd.instruments.readings import HOUR_US
 from rigd.plots.style import COLOURS, UNOBSERVED, Panel, dates, label_logarithms, label_times
 from rigd.records import Floats
-from rigd.times import MINUTE_US, to_datetime
+from rigd.times import HOUR_US, MINUTE_US, to_datetime
 from rigd.weather.scattering import decibels
 from rigd.zr.agreement import agreement
 from rigd.zr.analysis import Result

@@ -10,7 +10,7 @@ from rigd.products.series import read_observed
 from rigd.records import Bools, Floats, Integers
 from rigd.settings import Settings
 from rigd.store.database import Database
-from rigd.times import ALL_TIME, MINUTE_US, SECOND_US, Span
+from rigd.times import ALL_TIME, DAY_US, MINUTE_US, SECOND_US, Span
 from rigd.weather import spectra
 from rigd.weather.periods import Observed, Periods
 
@@ -41,7 +41,8 @@ class Timeline(NamedTuple):
 
 def read_timeline(database: Database, settings: Settings, span: Span) -> Timeline:
     step_us = _step_us(span.until_us - span.since_us)
-    edges_us = np.arange(span.since_us // step_us, -(-span.until_us // step_us) + 1) * step_us
+    since_us, until_us = span.whole_steps(step_us)
+    edges_us = np.arange(since_us, until_us + 1, step_us)
     inside_us = edges_us.clip(*span).tolist()
     if step_us < MINUTE_US:
         observed = read_observed(database, span)
@@ -90,6 +91,5 @@ def _columns(steps: Periods) -> spectra.Columns:
 def _step_us(duration_us: int) -> int:
     brief = [(round(seconds * SECOND_US), _MOST_BRIEF_STEPS) for seconds in _SECONDS]
     long = [(minutes * MINUTE_US, _MOST_STEPS) for minutes in _MINUTES]
-    day_us = 1440 * MINUTE_US
     fitting = (step_us for step_us, most in brief + long if duration_us <= step_us * most)
-    return next(fitting, -(-duration_us // (day_us * _MOST_STEPS)) * day_us)
+    return next(fitting, -(-duration_us // (DAY_US * _MOST_STEPS)) * DAY_US)

@@ -10,10 +10,10 @@ import numpy as np
 from rigd.classes import GRAUPEL, SNOWFLAKE
 from rigd.records import Frame
 from rigd.simulation.storm import Storm, render
-from rigd.times import MINUTE_US, Span, format_time
+from rigd.times import DAY_US, MINUTE_US, Span, format_time
 
 # A tall, narrow view follows each particle with few pixels, and so is quick to render.
-CAMERA = Storm(width=512, height=1600, fps=20, start_us=Storm().start_us + 1440 * MINUTE_US)
+CAMERA = Storm(width=512, height=1600, fps=20, start_us=Storm().start_us + DAY_US)
 FRAMES_A_MINUTE = round(60 * CAMERA.fps)
 
 # By minute.

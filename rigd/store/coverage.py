@@ -145,7 +145,7 @@ def minutes_in_parts(
     connection: Connection, span: Span, minutes_a_part: int, step_us: int
 ) -> list[Span]:
     """The whole steps that the span touches, cut after about every so many recorded minutes."""
-    since_us, until_us = span.since_us // step_us * step_us, -(-span.until_us // step_us) * step_us
+    since_us, until_us = span.whole_steps(step_us)
     time_us = minutes.c.time_us
     query = select(time_us).distinct().where(time_us > since_us, time_us < until_us)
     cuts_us = fetch(connection, query.order_by(time_us))["time_us"][minutes_a_part::minutes_a_part]

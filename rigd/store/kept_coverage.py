@@ -8,10 +8,10 @@ from rigd.store.coverage import read_coverage
 from rigd.store.evidence import aligned
 from rigd.store.exclusions import read_exclusions
 from rigd.store.tables import minutes
-from rigd.times import ALL_TIME, MINUTE_US, Span
+from rigd.times import ALL_TIME, DAY_US, Span
 from rigd.weather.evidence import COVERAGE
 
-WEEK_US = 7 * 1440 * MINUTE_US
+WEEK_US = 7 * DAY_US
 
 
 class KeptCoverage:

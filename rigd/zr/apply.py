@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from rigd.errors import RigdError
-from rigd.instruments.readings import HOUR_US
+from rigd.times import HOUR_US
 from rigd.zr.options import Options, ShareBy
 from rigd.zr.relation import Relation
 from rigd.zr.relations import Row

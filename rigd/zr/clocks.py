@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rigd.instruments.readings import HOUR_US, Readings
+from rigd.instruments.readings import Readings
 from rigd.records import Floats, Integers
-from rigd.times import MINUTE_US
+from rigd.times import HOUR_US, MINUTE_US
 from rigd.zr.grid import MIN_COVER
 from rigd.zr.options import Options
 from rigd.zr.slope import correlation

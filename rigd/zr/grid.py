@@ -7,9 +7,9 @@ import numpy as np
 
 from rigd.errors import RigdError
 from rigd.instruments.gauge import resolution_mm
-from rigd.instruments.readings import HOUR_US, Readings
+from rigd.instruments.readings import Readings
 from rigd.records import Integers
-from rigd.times import MINUTE_US, SECOND_US, Span, format_time
+from rigd.times import HOUR_US, MINUTE_US, SECOND_US, Span, format_time
 
 MIN_COVER = 0.8  # of a window, by an instrument's readings
 SHORTEST_MIN, LONGEST_MIN = 5, 180  # of a window that nobody chose

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rigd.instruments.readings import HOUR_US
 from rigd.records import Floats
-from rigd.times import Span, format_time
+from rigd.times import HOUR_US, Span, format_time
 from rigd.zr.agreement import Agreement, agreement
 from rigd.zr.fit import Basis, Fit, Method, TooLittleData, fit
 from rigd.zr.relation import Relation

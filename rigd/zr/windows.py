@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from rigd.classes import SNOW_LABELS
 from rigd.errors import RigdError
-from rigd.instruments.readings import HOUR_US, Readings
+from rigd.instruments.readings import Readings
 from rigd.records import Floats, Integers
-from rigd.times import MINUTE_US, Span
+from rigd.times import HOUR_US, MINUTE_US, Span
 from rigd.weather.precipitation import MIXED
 from rigd.weather.scattering import decibels
 from rigd.zr.camera import Camera, camera_columns

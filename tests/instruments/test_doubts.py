@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from rigd.errors import RigdError
 from rigd.instruments.gauge import read_gauge, resolution_mm
 from rigd.instruments.quantities import PRECIPITATION
-from rigd.instruments.readings import HOUR_US
 from rigd.instruments.source import Source
-from rigd.times import MINUTE_US, parse_time, zone
+from rigd.times import HOUR_US, MINUTE_US, parse_time, zone
 
 START = pd.Timestamp("2027-01-15 08:01")
 START_US = parse_time(START.isoformat())

@@ -8,10 +8,9 @@ import pytest
 from rigd.errors import RigdError
 from rigd.instruments.gauge import read_gauge
 from rigd.instruments.radar import read_radar
-from rigd.instruments.readings import HOUR_US
 from rigd.instruments.source import Source, sources
 from rigd.instruments.weather import read_weather
-from rigd.times import MINUTE_US
+from rigd.times import HOUR_US, MINUTE_US
 
 ENDS = pd.date_range("2027-01-15 22:00", periods=6, freq="h")
 ENDS_US = ENDS.as_unit("us").asi8.tolist()

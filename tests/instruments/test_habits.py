@@ -6,9 +6,9 @@ import pytest
 
 from rigd.errors import RigdError
 from rigd.instruments.gauge import read_gauge
-from rigd.instruments.readings import HOUR_US
 from rigd.instruments.source import Source
 from rigd.instruments.weather import read_weather
+from rigd.times import HOUR_US
 
 STEP = pd.Timedelta(minutes=30)
 ENDS = pd.date_range("2027-02-03 12:30", periods=60, freq=STEP)

@@ -12,9 +12,8 @@ from rigd.errors import RigdError
 from rigd.instruments import files
 from rigd.instruments.gauge import read_gauge, resolution_mm
 from rigd.instruments.radar import read_radar
-from rigd.instruments.readings import HOUR_US
 from rigd.instruments.source import Source
-from rigd.times import MINUTE_US, format_time, parse_time, zone
+from rigd.times import HOUR_US, MINUTE_US, format_time, parse_time, zone
 
 AMOUNTS = [0.0, 0.25, 1.5, 0.1]
 ENDS = [datetime.fromisoformat("2027-01-15 23:40") + timedelta(minutes=10 * i) for i in range(4)]

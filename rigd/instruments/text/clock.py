@@ -15,13 +15,12 @@ import pandas as pd
 
 from rigd.errors import RigdError
 from rigd.instruments.columns import Column, choose, listed
-from rigd.instruments.readings import DAY_US
 from rigd.instruments.source import Source, Stamp
 from rigd.instruments.text import stamps
 from rigd.instruments.text.cells import NUMBER
 from rigd.instruments.text.layout import Table
 from rigd.records import Floats
-from rigd.times import MINUTE_US, SECOND_US
+from rigd.times import DAY_US, MINUTE_US, SECOND_US
 
 Layout = dict[str, Column]  # the column of each field, by the names of `stamps.FIELDS`
 

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from rigd.instruments.columns import plain
-from rigd.instruments.readings import DAY_US, HOUR_US
 from rigd.instruments.text.cells import parse_numbers
 from rigd.instruments.zones import abbreviations
 from rigd.records import Floats
-from rigd.times import MINUTE_US, SECOND_US
+from rigd.times import DAY_US, HOUR_US, MINUTE_US, SECOND_US
 
 # The numbers that a time may be spread over: the size of each one's unit, its range, and what
 # some value must reach, or else the column is better read in a larger unit.
