@@ -90,7 +90,7 @@ class Particle(NamedTuple):
     max_dimension_px: float
     brightness: float  # its median grey level above the background
     sharpness: float  # share of that brightness gained per pixel across the outline
-    flags: int  # of labels.Flag
+    flags: int  # of classes.Flag
     cutout: Cutout
     smear_px: float  # how far it fell while the shutter was open
     smear_error_px: float

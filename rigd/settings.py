@@ -69,9 +69,7 @@ class Section(BaseModel):
 
 class CameraSettings(Section):
     kind: Literal["genicam", "aravis", "firewire", "folder", "replay"] = "genicam"
-    serial: str | None = Field(
-        default=None, coerce_numbers_to_str=True
-    )  # firewire: the GUID, in hex
+    serial: str | None = Field(default=None, coerce_numbers_to_str=True)  # or a FireWire GUID
     producer: FilePath | None = None
     width: Count = 1280
     height: Count = 960
@@ -203,8 +201,12 @@ class Settings(_LawSections):
         """The file of the model in service, or None for the shipped one."""
         return self.model_path if self.model_path.exists() else None
 
-    def with_camera(self, **changes: object) -> Self:
-        return self.model_copy(update={"camera": self.camera.model_copy(update=changes)})
+    def changed(self, section: str, **values: object) -> Self:
+        """A copy with other values for some keys of one section. They are not validated."""
+        return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
+
+    def with_camera(self, **values: object) -> Self:
+        return self.changed("camera", **values)
 
 
 def load_settings(path: Path | None = None) -> Settings:

@@ -44,6 +44,4 @@ def settings_from(config: Path | None, db: Path | None = None) -> "Settings":
     from rigd.settings import load_settings
 
     settings = load_settings(config)
-    if db is None:
-        return settings
-    return settings.model_copy(update={"store": settings.store.model_copy(update={"path": db})})
+    return settings if db is None else settings.changed("store", path=db)

@@ -36,4 +36,4 @@ def web(
         Database(db)
     options = {"host": host, "port": port, "password_file": password_file}
     given = {name: value for name, value in options.items() if value is not None}
-    serve(settings.model_copy(update={"web": settings.web.model_copy(update=given)}), config)
+    serve(settings.changed("web", **given), config)
