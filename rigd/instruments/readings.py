@@ -3,19 +3,16 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rigd.records import Floats
-
-Times = NDArray[np.int64]
+from rigd.records import Floats, Integers
 
 
 @dataclass(frozen=True)
 class Readings:
     """Means over intervals that are in order and do not overlap. Time between them is unknown."""
 
-    start_us: Times
-    end_us: Times
+    start_us: Integers
+    end_us: Integers
     values: Floats
     account: str  # what was read and how, in a line
     facts: dict[str, object] = field(default_factory=dict)  # the same, for `rigd inspect`
@@ -26,7 +23,7 @@ class Readings:
         lengths = np.sort(self.end_us - self.start_us)
         return int(lengths[np.searchsorted(np.cumsum(lengths), lengths.sum() / 2)])
 
-    def means(self, edges_us: Times, min_cover: float) -> Floats:
+    def means(self, edges_us: Integers, min_cover: float) -> Floats:
         """The mean between each two edges; NaN where less than `min_cover` of it is known."""
         knots = np.c_[self.start_us, self.end_us].ravel() - edges_us[0]
 

@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.ndimage import median_filter
 
 from rigd.errors import RigdError
 from rigd.instruments.columns import Column
 from rigd.instruments.formats import Format
 from rigd.instruments.quantities import Unit
-from rigd.instruments.readings import Readings, Times
+from rigd.instruments.readings import Readings
 from rigd.instruments.source import Source
-from rigd.records import Floats
+from rigd.records import Bools, Floats, Integers
 from rigd.times import MINUTE_US, SECOND_US, format_time
 
 GAP_STEPS = 1.5
@@ -32,11 +31,11 @@ class Series:
     format: Format
     column: Column
     unit: Unit
-    time_us: Times
+    time_us: Integers
     values: Floats  # NaN where empty
     skipped_rows: int
 
-    def is_among(self, marks: Sequence[str | float]) -> NDArray[np.bool_]:
+    def is_among(self, marks: Sequence[str | float]) -> Bools:
         """The mark "empty" stands for NaN. Marks match in single precision, as netCDF has them."""
         try:
             numbers = np.array([mark for mark in marks if mark != "empty"], np.float32)
@@ -72,7 +71,7 @@ class Series:
             )
         return replace(self, time_us=time_us, values=np.where(clashing, np.nan, lowest))
 
-    def spacing(self) -> tuple[Times, Times]:
+    def spacing(self) -> tuple[Integers, Integers]:
         """The time between each two readings, and the step there: loggers get reprogrammed."""
         between = np.diff(self.time_us)
         if self.source.step:
@@ -81,7 +80,7 @@ class Series:
             return between, np.full_like(between, np.quantile(between, 0.5, method="lower"))
         return between, median_filter(between, _NEIGHBOURS, mode="mirror")
 
-    def intervals(self) -> tuple[Times, Times]:
+    def intervals(self) -> tuple[Integers, Integers]:
         """Each reading's start and end. It reaches to its neighbour, but never across a gap."""
         (between, usual), time_us, role = self.spacing(), self.time_us, self.source.role
         even = np.mean(np.abs(between - usual) <= usual / 4) >= 0.5

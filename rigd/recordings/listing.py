@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 from natsort import natsorted, ns
-from numpy.typing import NDArray
 
 from rigd.delimited import Row, sniff, split_rows
 from rigd.errors import RigdError
 from rigd.recordings.images import is_image
 from rigd.recordings.stamps import frame_order, has_counter, spread
+from rigd.records import Integers
 from rigd.times import SECOND_US, parse_time, time_in_name
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ INDEX_COLUMNS = ("file", "time", "dropped_before")
 
 class Listing(NamedTuple):
     names: list[str]
-    times_us: NDArray[np.int64] | None  # None where the folder does not tell
+    times_us: Integers | None  # None where the folder does not tell
     dropped_before: dict[str, int]  # only the frames that follow a loss
 
 

@@ -11,14 +11,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from rigd.records import Frame, Image
+from rigd.records import Floats, Frame, Image
+from rigd.simulation.optics import Plane
 from rigd.simulation.sensor import with_noise
 from rigd.times import SECOND_US, format_time
 
-Light = NDArray[np.float32]  # grey levels, without noise
-Change = Callable[[Light, float], Light]  # of a picture, so many seconds after the first
+Change = Callable[[Plane, float], Plane]  # of a noiseless picture, given its time in seconds
 Scenery = Callable[[int, int, Generator], Change]  # for a width and a height
 _SHIFT = 4  # bits of OpenCV's subpixel coordinates
 
@@ -48,7 +47,7 @@ def _lit(
         yield replace(frame, pixels=with_noise(light, noise, rng))
 
 
-def _painted(light: Light, outlines: Iterable[NDArray[np.float64]], grey: float) -> Light:
+def _painted(light: Plane, outlines: Iterable[Floats], grey: float) -> Plane:
     """Opaque polygons, with soft edges."""
     cover = np.zeros(light.shape, np.uint8)
     for outline in outlines:
@@ -60,7 +59,7 @@ def _painted(light: Light, outlines: Iterable[NDArray[np.float64]], grey: float)
     return light
 
 
-def _ellipse(x: float, y: float, across: float, down: float) -> NDArray[np.float64]:
+def _ellipse(x: float, y: float, across: float, down: float) -> Floats:
     angles = np.linspace(0, math.tau, 24)
     return np.column_stack([x + across * np.cos(angles), y + down * np.sin(angles)])
 
@@ -69,7 +68,7 @@ def _icicle(width: int, height: int, rng: Generator) -> Change:
     x, length = width * rng.uniform(0.2, 0.8), height * rng.uniform(0.2, 0.6)
     root, hertz, grey = rng.uniform(8, 35), rng.uniform(0.4, 5), rng.uniform(90, 240)
 
-    def change(light: Light, seconds: float) -> Light:
+    def change(light: Plane, seconds: float) -> Plane:
         tip = x + 5 * math.sin(math.tau * hertz * seconds), length
         return _painted(light, [np.array([(x - root, -1), (x + root, -1), tip])], grey)
 
@@ -82,7 +81,7 @@ def _speck(width: int, height: int, rng: Generator) -> Change:
     radius, swing = rng.uniform(3, 14), width * 0.2 ** rng.uniform(1, 3)
     rate, grey = math.tau * rng.uniform(0.4, 2.5), rng.uniform(80, 240)
 
-    def change(light: Light, seconds: float) -> Light:
+    def change(light: Plane, seconds: float) -> Plane:
         at = x + swing * math.sin(rate * seconds), y + swing / 5 * math.cos(1.7 * rate * seconds)
         return _painted(light, [_ellipse(*at, radius, radius)], grey)
 
@@ -107,7 +106,7 @@ def _moth(width: int, height: int, rng: Generator) -> Change:
     rates, phases = math.tau * rng.uniform(0.15, 1.2, (2, 3)), rng.uniform(0, math.tau, (2, 3))
     reach, span, grey = rng.uniform(0.12, 0.22), rng.uniform(30, 90), rng.uniform(100, 230)
 
-    def change(light: Light, seconds: float) -> Light:
+    def change(light: Plane, seconds: float) -> Plane:
         x, y = (0.5 + reach * np.sin(rates * seconds + phases).sum(axis=1)) * (width, height)
         wings = _ellipse(x, y, span * rng.uniform(0.4, 1), span / 3)
         return _painted(light, [wings, _ellipse(x, y, span / 6, span / 2)], grey)
@@ -120,7 +119,7 @@ def _drop(width: int, height: int, rng: Generator) -> Change:
     x, radius, grey = width * rng.uniform(0.1, 0.9), rng.uniform(8, 25), rng.uniform(60, 200)
     speed, fits, rate = 30 * 20 ** rng.random(), rng.random(), math.tau * rng.uniform(0.3, 2)
 
-    def change(light: Light, seconds: float) -> Light:
+    def change(light: Plane, seconds: float) -> Plane:
         y = (height / 4 + speed * (seconds + fits * math.sin(rate * seconds) / rate)) % height
         return _painted(light, [_ellipse(x, y, radius, 1.3 * radius)], grey)
 
@@ -161,7 +160,7 @@ def _dying_lamps(width: int, height: int, rng: Generator) -> Change:
     marks, dying_s = _marks(width, height, rng), 0.05 * 80 ** rng.random()
     black, specks = np.float32(rng.uniform(0, 12)), [_ellipse(width / 2, height / 2, 8, 8)]
 
-    def change(light: Light, seconds: float) -> Light:
+    def change(light: Plane, seconds: float) -> Plane:
         share = min(max(1 - (seconds - 3) / dying_s, 0), 1)
         light = black + share * (marks(light, seconds) - black)
         return _painted(light, [specks.pop()], 150) if seconds > 8 and specks else light

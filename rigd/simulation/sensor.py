@@ -5,16 +5,15 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from rigd.records import Box, Image
-from rigd.simulation.optics import Picture
+from rigd.simulation.optics import Picture, Plane
 
 _FIXED_GREY = 150
 _SPARE_NOISE = 1 << 18
 
 
-def with_noise(light: NDArray[np.float32], noise: float, rng: Generator) -> Image:
+def with_noise(light: Plane, noise: float, rng: Generator) -> Image:
     """A picture with a σ of `noise` at black, and shot noise that doubles that by level 150."""
     sigma = np.float32(noise) * np.sqrt(1 + np.maximum(light, 0) / 50)
     grey = light + sigma * rng.standard_normal(light.shape, np.float32)

@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection, func, literal, select
 
-from rigd.records import Integers, Records, Trouble
+from rigd.records import Bools, Integers, Records, Trouble
 from rigd.store import tables
 from rigd.store.arrays import fetch
 from rigd.store.exclusions import Exclusion, are_excluded, read_exclusions
@@ -98,7 +97,7 @@ def merge(runs: Records, span: Span, excluded: list[Exclusion]) -> Records:
     return merged
 
 
-def overlapped(runs: Records, run_ids: Integers, times_us: Integers) -> NDArray[np.bool_]:
+def overlapped(runs: Records, run_ids: Integers, times_us: Integers) -> Bools:
     """Which of these moments of one minute another run covers that is fuller, or else earlier.
 
     Runs by a doubtful clock only seem to share a time, so they neither cover nor are covered.

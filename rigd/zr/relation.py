@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rigd.records import Floats, Integers
+from rigd.records import Bools, Floats, Integers
 
 
 class Relation(NamedTuple):
@@ -45,7 +44,7 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.z)
 
-    def where(self, chosen: NDArray[np.bool_]) -> Self:
+    def where(self, chosen: Bools) -> Self:
         known = {name: column for name, column in vars(self).items() if column is not None}
         return type(self)(**{name: column[chosen] for name, column in known.items()})
 

@@ -4,16 +4,15 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from rigd.records import Floats
+from rigd.records import Bools, Floats
 from rigd.times import MINUTE_US
 from rigd.weather.precipitation import Precipitation
 from rigd.zr.camera import NOT_SNOW
 from rigd.zr.options import Options
 from rigd.zr.windows import Instruments, Windows
 
-Reasons = dict[str, NDArray[np.bool_]]
+Reasons = dict[str, Bools]
 
 RAIN_LASTS_US = 60 * MINUTE_US
 
@@ -73,7 +72,7 @@ def not_dry_snow(windows: Windows, options: Options) -> Reasons:
     return rainy | {"next to rain": nearest.eq(True).to_numpy()} | _melting(windows, options)
 
 
-def has_trusted_class(windows: Windows) -> NDArray[np.bool_]:
+def has_trusted_class(windows: Windows) -> Bools:
     """Where the camera saw falling snow, and well enough to choose a relation by."""
     marks = ("excluded", "doubtful clock", "poorly seen", *NOT_SNOW.values())
     doubts = [windows[name] > 0 for name in marks]

@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.records import Floats, Integers
+from rigd.records import Bools, Floats, Integers
 from rigd.zr.bootstrap import MIN_BLOCKS
 from rigd.zr.fit import Method, TooLittleData, estimate
 from rigd.zr.relation import Pairs
@@ -30,7 +30,7 @@ def held_out_rates(
     fold = index * min(MAX_FOLDS, len(stretches)) // max(len(stretches), 1)
     single, split = np.full((2, len(pairs)), np.nan)
 
-    def rates(known: NDArray[np.bool_], wanted: NDArray[np.bool_]) -> Floats:
+    def rates(known: Bools, wanted: Bools) -> Floats:
         # Both sides reproduce their own total of R, so neither wins by a mere bias of the other.
         rest = pairs.where(known)
         return rest.matching_total(estimate(rest, method).beta).rate_mm_h(pairs.z[wanted])

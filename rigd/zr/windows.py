@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rigd.classes import SNOW_LABELS
 from rigd.errors import RigdError
 from rigd.instruments.readings import Readings
-from rigd.records import Floats, Integers
+from rigd.records import Bools, Floats, Integers
 from rigd.times import HOUR_US, MINUTE_US, Span
 from rigd.weather.precipitation import MIXED
 from rigd.weather.scattering import decibels
@@ -86,7 +86,7 @@ class Windows:
             return replace(pairs, camera_mm_h=self["camera_mm_h"])
         return replace(pairs, rate_variance=self["camera_variance"])
 
-    def where(self, chosen: NDArray[np.bool_]) -> Self:
+    def where(self, chosen: Bools) -> Self:
         return replace(self, table=self.table[chosen])
 
     def of_class(self, label: str) -> Self:
