@@ -2,8 +2,10 @@
 
 import itertools
 
+import numpy as np
+
 from rigd.products.events import read_events
-from rigd.products.series import read_series
+from rigd.products.series import read_steps, series_table
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.tally import invalidate, refresh
@@ -89,7 +91,8 @@ class Season:
         return read_events(self.database, Settings(), span, EventRule(**rule))
 
     def series(self, span=ALL_TIME, settings=None):
-        return read_series(self.database, settings or Settings(), span)
+        parts = list(map(series_table, read_steps(self.database, settings or Settings(), span)))
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def _rows(self, at_s, sightings):
         usual = {"label": "snowflake", "confidence": 1.0, "flags": 0, "size_mm": 2.0}

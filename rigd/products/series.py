@@ -59,12 +59,6 @@ def series_table(steps: Periods) -> Table:
     return {"time": _times(steps), **series(steps)}
 
 
-def read_series(database: Database, settings: Settings, span: Span = ALL_TIME) -> Table:
-    """The whole table by the minute."""
-    parts = [series_table(steps) for steps in read_steps(database, settings, span)]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
 def spectrum_table(steps: Periods) -> Table:
     """A row for each step, class and size bin in which anything was seen whole."""
     sightings = spectra.by_size(steps, steps.cells["sightings"])[:, 1:]
