@@ -43,7 +43,7 @@ class Recording:
         timezone: tzinfo = UTC,
         usual_fps: float = 30.0,
     ) -> None:
-        self.path = path
+        self.path, self._is_folder = path, path.is_dir()
         self._folder, self._listing, self._source = _open(path, fps or usual_fps, timezone)
         self.frame_count = self._source.count
         if not self.frame_count:
@@ -65,7 +65,7 @@ class Recording:
         return self.time_us(self.frame_count - 1) - self.time_us(0)
 
     def frame(self, index: int) -> Frame | UnreadableFrame:
-        name = self._listing.names[index] if self._folder == self.path else None
+        name = self._listing.names[index] if self._is_folder else None
         step = self._source.places[index] - self._source.places[max(index - 1, 0)]
         dropped = self._listing.dropped_before.get(name or "", max(round(step) - 1, 0))
         file = name and as_utf8(name)
@@ -101,23 +101,23 @@ class Recording:
 
     def sample(self) -> dict[str, int]:
         """Checksums of a few frames by name or number, by which `holds` knows them again."""
-        if self._folder == self.path:
+        if self._is_folder:
             indices = _evenly_spaced(self.frame_count, SAMPLE_FRAMES)
         else:  # a video can only be read from its start
             indices = list(range(min(self.frame_count, SAMPLE_FRAMES)))
-        checksums = {self._label(index): self._checksum(index) for index in indices}
-        return {label: checksum for label, checksum in checksums.items() if checksum is not None}
+        checksums = {self._key(index): self._checksum(index) for index in indices}
+        return {key: checksum for key, checksum in checksums.items() if checksum is not None}
 
     def holds(self, sample: dict[str, int]) -> bool:
         """Whether this has all the frames of another's sample, of which one may have been torn."""
-        indices = {self._label(index): index for index in range(self.frame_count)}
+        indices = {self._key(index): index for index in range(self.frame_count)}
         if not sample or not sample.keys() <= indices.keys():
             return False
-        changed = sum(self._checksum(indices[label]) != sample[label] for label in sample)
+        changed = sum(self._checksum(indices[key]) != sample[key] for key in sample)
         return changed <= (len(sample) > 2)
 
-    def _label(self, index: int) -> str:
-        return self._listing.names[index] if self._folder == self.path else str(index)
+    def _key(self, index: int) -> str:
+        return self._listing.names[index] if self._is_folder else str(index)
 
     def _checksum(self, index: int) -> int | None:
         with suppress(ImageError):
@@ -125,12 +125,12 @@ class Recording:
         return None
 
     def _default_start_us(self, timezone: tzinfo) -> int:
-        if self._folder != self.path and (parts := parts_beside(self.path)):
+        if not self._is_folder and (parts := parts_beside(self.path)):
             own = part_named(self.path)
             assert own is not None
             periods = sum(self._periods_in(parts[n]) for n in parts if n < own.number)
             return (time_in_name(own.whole, timezone) or 0) + round(periods * SECOND_US / self.fps)
-        if self._folder != self.path and (stamp_us := time_in_name(self.path.name, timezone)):
+        if not self._is_folder and (stamp_us := time_in_name(self.path.name, timezone)):
             return stamp_us
         return (self._folder / self._listing.names[0]).lstat().st_mtime_ns // 1000
 
