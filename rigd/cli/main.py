@@ -18,8 +18,9 @@ from rigd.cli import (
     exclude,
     instruments,
     learn,
-    operate,
     simulate,
+    status,
+    upkeep,
     web,
     zr,
 )
@@ -47,7 +48,8 @@ for module in (
     demo,
     acquire,
     camera,
-    operate,
+    status,
+    upkeep,
     counts,
     exclude,
     instruments,
@@ -79,11 +81,11 @@ def main() -> NoReturn:
     except RigdError as error:
         _fail(str(error))
     except typer.TyperException as error:
-        _fail(f"{error.format_message()} See --help.", status=2)
+        _fail(f"{error.format_message()} See --help.", exit_code=2)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
 
 
-def _fail(message: str, status: int = 1) -> NoReturn:
+def _fail(message: str, exit_code: int = 1) -> NoReturn:
     print("rigd:", *message.splitlines(), file=sys.stderr)
-    sys.exit(status)
+    sys.exit(exit_code)

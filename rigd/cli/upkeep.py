@@ -1,7 +1,5 @@
-"""Commands for looking after a running rig."""
+"""Commands that look after a database: its archive, its backup, its recovery and its optics."""
 
-from contextlib import suppress
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,55 +9,20 @@ from typer import Option
 from rigd.cli.options import (
     ConfigOption,
     DbOption,
-    Format,
-    FormatOption,
     SinceOption,
     TimezoneOption,
     UntilOption,
     settings_from,
 )
-from rigd.cli.output import note, print_record, progress
+from rigd.cli.output import note, progress
 from rigd.errors import RigdError
 
 commands = typer.Typer()
 
-EXIT_CODES = {"ok": 0, "warning": 1, "critical": 2}  # as Nagios and its kin read them
 
 SameDiskOption = Annotated[
     bool, Option("--same-disk", help="Allow a folder that looks like a disk which is not mounted.")
 ]
-
-
-@commands.command()
-def status(
-    config: ConfigOption = None, db: DbOption = None, output_format: FormatOption = Format.TABLE
-) -> None:
-    """Show the rig's health. Exits 0 if well, 1 on a warning, 2 if snow goes unrecorded."""
-    from rigd.daemon.health.status import read_health
-    from rigd.times import format_time
-
-    try:
-        health = read_health(db or settings_from(config).store.path)
-    except (RigdError, OSError) as error:
-        note(f"rigd: {error}")
-        raise typer.Exit(EXIT_CODES["critical"]) from None
-    if health.state == "stopped":
-        from rigd.store.budget import read_budget
-
-        with suppress(RigdError):  # the health is worth showing without it
-            budget = read_budget(settings_from(config, db))
-            health = replace(health, crops=str(budget.keeping), room_hours=budget.rounded_hours)
-    fields = asdict(health)
-    last_frame_us = fields.pop("last_frame_us")
-    problems = fields.pop("faults") + fields.pop("warnings")
-    record = {
-        "health": health.verdict,
-        "problems": "; ".join(problems) or None,
-        "last_frame": None if last_frame_us is None else format_time(last_frame_us),
-        **fields,
-    }
-    print_record(record, output_format)
-    raise typer.Exit(EXIT_CODES[health.verdict])
 
 
 @commands.command()
@@ -77,9 +40,9 @@ def archive(
     from rigd.store.archive import move_crops
     from rigd.store.database import Database
     from rigd.store.disk import on_same_disk
-    from rigd.times import MINUTE_US, format_time, now_us, parse_limit, zone
+    from rigd.times import DAY_US, MINUTE_US, format_time, now_us, parse_limit, zone
 
-    week_ago_us = (now_us() // MINUTE_US - 7 * 24 * 60) * MINUTE_US
+    week_ago_us = now_us() // MINUTE_US * MINUTE_US - 7 * DAY_US
     before_us = week_ago_us if before is None else parse_limit(before, zone(timezone))
     database = Database(settings_from(config, db).store.path)
     if not same_disk:
