@@ -6,11 +6,11 @@ from pathlib import Path
 from rigd.records import Trouble
 from rigd.store.batch import Batch
 from rigd.store.database import DamagedError, Database
-from rigd.store.history import last_trusted_frame_us
+from rigd.store.runs import last_trusted_frame_us
 from rigd.times import DAY_US, MINUTE_US, format_time, now_us, parse_time
 
 YEAR_US = 365 * DAY_US
-EARLIEST_US = parse_time("2020-01-01")
+EARLIEST_CAMERA_US = parse_time("2020-01-01")
 EARLIEST_FILE_US = parse_time("2001-01-02")  # clocks that are reset start at 1970, 1980 or 2000
 LONGEST_BREAK_US = 2 * YEAR_US  # between the frames of one database
 LONGEST_INSTALLED_US = 5 * YEAR_US  # before the first frame of a new one
@@ -28,11 +28,11 @@ class ClockCheck:
     def of_camera(cls, database: Database) -> "ClockCheck":
         """For frames that are timed by this machine's clock as they come."""
         # Release 0.1.0 marked nothing, so its runs may be anywhere.
-        plausible_us = EARLIEST_US, max(now_us(), _installed_us()) + LONGEST_BREAK_US
+        plausible_us = EARLIEST_CAMERA_US, max(now_us(), _installed_us()) + LONGEST_BREAK_US
         with suppress(DamagedError):  # the writer deals with that
             if last_us := last_trusted_frame_us(database, *plausible_us):
                 return cls(last_us, last_us + LONGEST_BREAK_US, last_us)
-        return cls(EARLIEST_US, _installed_us() + LONGEST_INSTALLED_US, None)
+        return cls(EARLIEST_CAMERA_US, _installed_us() + LONGEST_INSTALLED_US, None)
 
     @classmethod
     def of_files(cls) -> "ClockCheck":
@@ -62,7 +62,7 @@ class ClockCheck:
 
 def _installed_us() -> int:
     """When rigd was installed: a time that has certainly come."""
-    return max(Path(__file__).stat().st_ctime_ns // 1000, EARLIEST_US)
+    return max(Path(__file__).stat().st_ctime_ns // 1000, EARLIEST_CAMERA_US)
 
 
 def _to_the_minute(time_us: int) -> str:

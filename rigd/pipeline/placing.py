@@ -7,8 +7,14 @@ from rigd.recordings.listing import as_utf8
 from rigd.recordings.parts import part_named, parts_beside
 from rigd.recordings.recording import Recording
 from rigd.store.database import Database
-from rigd.store.history import Replayed, Sampled, replays_named, sampled_replays
-from rigd.store.runs import first_free_time_us, has_run
+from rigd.store.replays import (
+    Replayed,
+    Sampled,
+    first_free_time_us,
+    has_run,
+    replays_named,
+    sampled_replays,
+)
 from rigd.times import SECOND_US, STAMP, format_time, time_in_name
 
 log = logging.getLogger(__name__)

@@ -28,9 +28,9 @@ from rigd.records import Frame, Trouble, UnreadableFrame
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.disk import disk_space
-from rigd.store.history import supersede
 from rigd.store.optics import warn_of_other_optics
-from rigd.store.runs import Run, replay_of
+from rigd.store.replays import replay_of, supersede
+from rigd.store.runs import Run
 from rigd.store.tally import catch_up
 from rigd.store.writer import Writer
 from rigd.times import ALL_TIME, EARLIEST_US, LATEST_US, zone

@@ -1,12 +1,13 @@
-"""Runs: what a new one needs to know of those before it."""
+"""Runs: their record, when a live camera last gave a frame, and what made a span's numbers."""
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
+from rigd.records import Trouble
 from rigd.store.database import Database
 from rigd.store.tables import calibrations, minutes, model_changes, runs
-from rigd.times import MINUTE_US, Span
+from rigd.times import Span
 
 # Of a sighting `p` in the run `u`.
 PIXEL_MM_SQL = (
@@ -32,18 +33,6 @@ class Run:
     id: int | None = None  # None until it is stored
 
 
-def replay_of(database: Database, fingerprint: str) -> Run | None:
-    with database.read() as connection:
-        row = connection.execute(select(runs).where(runs.c.fingerprint == fingerprint)).first()
-    return Run(**row._mapping) if row else None
-
-
-def has_run(database: Database, source: str, started_us: int) -> bool:
-    query = select(runs.c.id).filter_by(source=source, started_us=started_us)
-    with database.read() as connection:
-        return connection.scalar(query) is not None
-
-
 def last_live_frame_us(database: Database) -> int | None:
     query = (
         select(minutes.c.last_us)
@@ -57,16 +46,21 @@ def last_live_frame_us(database: Database) -> int | None:
     return last_us
 
 
-def first_free_time_us(database: Database, start_us: int, duration_us: int) -> int:
-    """`start_us`, or else the first later whole minute from which no run has frames for so long."""
+def last_trusted_frame_us(database: Database, since_us: int, until_us: int) -> int | None:
+    """The last frame between these times that a camera took by a clock that was not in doubt."""
+    query = (
+        select(minutes.c.last_us)
+        .join(runs)
+        .where(
+            minutes.c.time_us.between(since_us, until_us),
+            minutes.c.troubles.bitwise_and(int(Trouble.DOUBTFUL_CLOCK)) == 0,
+            runs.c.fingerprint.is_(None),
+            ~runs.c.source.startswith("folder "),
+        )
+        .order_by(minutes.c.time_us.desc(), minutes.c.last_us.desc())
+    )
     with database.read() as connection:
-        while taken_us := connection.scalar(
-            select(func.max(minutes.c.time_us)).where(
-                minutes.c.time_us.between(start_us - MINUTE_US + 1, start_us + duration_us)
-            )
-        ):
-            start_us = taken_us + MINUTE_US
-    return start_us
+        return connection.scalar(query.limit(1))
 
 
 def read_runs(connection: Connection, span: Span) -> list[dict[str, object]]:

@@ -1,4 +1,4 @@
-"""What a new run needs to know of earlier ones, to fit its times to theirs."""
+"""What a new replay needs to know of earlier ones: whether it is stored, and which time is free."""
 
 import json
 from collections.abc import Collection
@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select, update
 
-from rigd.records import Trouble
 from rigd.store.database import Database
+from rigd.store.runs import Run
 from rigd.store.tables import minutes, runs
-from rigd.times import Span
+from rigd.times import MINUTE_US, Span
 
 
 class Replayed(NamedTuple):
@@ -27,21 +27,28 @@ class Sampled(NamedTuple):
     sample: dict[str, int]
 
 
-def last_trusted_frame_us(database: Database, since_us: int, until_us: int) -> int | None:
-    """The last frame between these times that a camera took by a clock that was not in doubt."""
-    query = (
-        select(minutes.c.last_us)
-        .join(runs)
-        .where(
-            minutes.c.time_us.between(since_us, until_us),
-            minutes.c.troubles.bitwise_and(int(Trouble.DOUBTFUL_CLOCK)) == 0,
-            runs.c.fingerprint.is_(None),
-            ~runs.c.source.startswith("folder "),
-        )
-        .order_by(minutes.c.time_us.desc(), minutes.c.last_us.desc())
-    )
+def replay_of(database: Database, fingerprint: str) -> Run | None:
     with database.read() as connection:
-        return connection.scalar(query.limit(1))
+        row = connection.execute(select(runs).where(runs.c.fingerprint == fingerprint)).first()
+    return Run(**row._mapping) if row else None
+
+
+def has_run(database: Database, source: str, started_us: int) -> bool:
+    query = select(runs.c.id).filter_by(source=source, started_us=started_us)
+    with database.read() as connection:
+        return connection.scalar(query) is not None
+
+
+def first_free_time_us(database: Database, start_us: int, duration_us: int) -> int:
+    """`start_us`, or else the first later whole minute from which no run has frames for so long."""
+    with database.read() as connection:
+        while taken_us := connection.scalar(
+            select(func.max(minutes.c.time_us)).where(
+                minutes.c.time_us.between(start_us - MINUTE_US + 1, start_us + duration_us)
+            )
+        ):
+            start_us = taken_us + MINUTE_US
+    return start_us
 
 
 def replays_named(database: Database, text: str) -> list[Replayed]:
