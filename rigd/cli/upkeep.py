@@ -127,7 +127,7 @@ def recalibrate(
     config: ConfigOption = None,
 ) -> None:
     """Give stored snow new optics: those named here, or else those in the settings."""
-    from rigd.store import optics
+    from rigd.store import optics, recalibration
     from rigd.store.database import Database
     from rigd.times import span_between, zone
 
@@ -137,15 +137,17 @@ def recalibrate(
     if not (wanted := wanted or optics.named_in(settings)):
         raise RigdError("give --pixel-mm or --depth-mm, or set them under [optics] in the settings")
     for name, value in wanted.items():
-        least, most = optics.PLAUSIBLE_MM[name]
+        least, most = recalibration.PLAUSIBLE_MM[name]
         if not least <= value <= most:
             raise RigdError(f"{name} cannot be {value:g}: give millimetres, from {least} to {most}")
     database = Database(settings.store.path)
-    steps = optics.recalibrate(database, wanted.get("pixel_mm"), wanted.get("depth_mm"), span)
+    steps = recalibration.recalibrate(
+        database, wanted.get("pixel_mm"), wanted.get("depth_mm"), span
+    )
     changed = sum(progress(steps, "Recalibrating"))
     now = " and ".join(f"{name} = {value:g}" for name, value in wanted.items())
     note(f"{changed} sightings were changed to {now}")
-    if until is None and optics.is_recording(database):
+    if until is None and recalibration.is_recording(database):
         note("the daemon still has its own optics: restart it with these, then run this again")
     elif until is None and any(getattr(settings.optics, k) != v for k, v in wanted.items()):
         note(f"for the snow still to come, set {now} under [optics] in the settings")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rigd.api import Rig
 from rigd.settings import Settings
-from rigd.store import labelled, optics
+from rigd.store import labelled, optics, recalibration
 from rigd.store.database import Database
 from rigd.store.turns import sole_recorder
 from rigd.times import Span
@@ -52,14 +52,14 @@ JOBS = st.tuples(
 def test_after_any_jobs_cut_short_anywhere_rows_agree_with_their_optics(
     replayed, tmp_path, monkeypatch, jobs
 ):
-    monkeypatch.setattr(optics, "SIGHTINGS_A_STEP", 25)
+    monkeypatch.setattr(recalibration, "SIGHTINGS_A_STEP", 25)
     database = Database(shutil.copyfile(replayed, tmp_path / "a.db"))
     before = sightings(database.path)
     for pixel_mm, depth_mm, *frames, steps in jobs:
         span = Span(*(int(before.time_us[0]) + frame * 33_333 for frame in frames))
-        with closing(optics.recalibrate(database, pixel_mm, depth_mm, span)) as job:
+        with closing(recalibration.recalibrate(database, pixel_mm, depth_mm, span)) as job:
             list(zip(range(steps), job, strict=False))
-    sum(optics.recalibrate(database, pixel_mm, depth_mm, span))
+    sum(recalibration.recalibrate(database, pixel_mm, depth_mm, span))
 
     after = sightings(database.path)
     with database.read() as connection:
@@ -83,12 +83,12 @@ def test_after_any_jobs_cut_short_anywhere_rows_agree_with_their_optics(
 
 
 def test_an_unfinished_job_is_never_passed_over_in_silence(db, monkeypatch, caplog):
-    monkeypatch.setattr(optics, "SIGHTINGS_A_STEP", 25)
-    with closing(optics.recalibrate(Database(db), 0.2, None)) as job:
+    monkeypatch.setattr(recalibration, "SIGHTINGS_A_STEP", 25)
+    with closing(recalibration.recalibrate(Database(db), 0.2, None)) as job:
         next(job)
     optics.warn_of_other_optics(Database(db), Settings())
     assert "has not finished" in caplog.text
-    sum(optics.recalibrate(Database(db), 0.2, None))
+    sum(recalibration.recalibrate(Database(db), 0.2, None))
     optics.warn_of_other_optics(Database(db), Settings())
     assert len(caplog.records) == 1
 
@@ -96,7 +96,7 @@ def test_an_unfinished_job_is_never_passed_over_in_silence(db, monkeypatch, capl
 def test_what_the_daemon_goes_on_to_store_is_known_to_have_its_optics(db):
     sql(db, "UPDATE runs SET finished = 0")
     with sole_recorder(db):
-        sum(optics.recalibrate(Database(db), 0.2, None))
+        sum(recalibration.recalibrate(Database(db), 0.2, None))
     sql(db, "UPDATE minutes SET last_us = last_us + 1000")
     with Database(db).read() as connection:
         assert [piece.optics.pixel_mm for piece in optics.optics_in(connection)] == [0.2, 0.1]
