@@ -154,7 +154,7 @@ def recalibrate(
 
 
 def _check_mounted(copy: Path, database: Path) -> None:
-    from rigd.store.disk import why_not_mounted
+    from rigd.store.mounts import why_not_mounted
 
     if reason := why_not_mounted(copy, database):
         raise RigdError(f"{reason}: mount the disk, or give --same-disk if none is meant")

@@ -13,11 +13,12 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from rigd.errors import RigdError
-from rigd.store.backup import copy_whole, start_verifying
+from rigd.store.aside import aside_name, last_ids
+from rigd.store.backup import copy_whole
 from rigd.store.database import DamagedError, Database, StoreError, UnavailableError
 from rigd.store.disk import disk_space
-from rigd.store.recovery import aside_name, last_ids
 from rigd.store.turns import sole_recorder
+from rigd.store.verification import start_verifying
 from rigd.store.writer import Ids
 
 log = logging.getLogger(__name__)

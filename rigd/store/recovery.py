@@ -17,18 +17,16 @@ from sqlalchemy import Connection, Integer, Table, func, select
 from rigd.errors import RigdError
 from rigd.settings import Settings
 from rigd.store import tables
-from rigd.store.database import DamagedError, Database, StoreError
-from rigd.store.disk import disk_space, why_not_mounted
+from rigd.store.database import DamagedError, Database
+from rigd.store.disk import disk_space
+from rigd.store.mounts import why_not_mounted
 from rigd.store.orphans import find_orphans, root_of, rooted_at
 from rigd.store.runs import Run
 from rigd.store.tables import crops, minutes, model_changes, particles, runs
 from rigd.store.tally import invalidate
-from rigd.store.writer import Ids
-from rigd.times import now_us, to_datetime
 
 ROWS_A_STEP = 2000
 LOST = "lost to damage"
-_MOST_RUNS, _LEAST_ROW_BYTES = 100_000, 64  # to bound the ids in a file that will not tell
 _LAST_KEY = 2**62
 
 Row = dict[str, Any]
@@ -40,29 +38,6 @@ Orphans = dict[int, list[int]]
 class Recovered:
     added: Counter[str] = field(default_factory=Counter)  # rows, by table
     damaged: set[str] = field(default_factory=set)  # tables of which part could not be read
-
-
-def aside_name(database: Path, why: str) -> Path:
-    stamp = f"{to_datetime(now_us()):%Y%m%dT%H%M%S.%f}"[:-3]
-    return database.with_name(f"{database.stem[:40]}.{why}-{stamp}.db")
-
-
-def files_aside(database: Path) -> list[Path]:
-    starts = tuple(f"{database.stem[:40]}.{why}-" for why in ("damaged", "removed"))
-    return sorted(file for file in database.parent.glob("*.db") if file.name.startswith(starts))
-
-
-def last_ids(database: Database | None, path: Path, known: Ids) -> Ids:
-    """No run or sighting in the file has a higher id. `known` is 0 where nothing is known."""
-
-    def last(table: Table, known_id: int, at_most: int) -> int:
-        if database:
-            with suppress(StoreError), database.read() as connection:
-                return max(known_id, connection.scalar(select(func.max(table.c.id))) or 0)
-        return known_id or at_most
-
-    most_rows = path.stat().st_size // _LEAST_ROW_BYTES if path.exists() else 0
-    return Ids(last(runs, known.run, _MOST_RUNS), last(particles, known.particle, most_rows))
 
 
 def recover(path: Path, settings: Settings, outcome: Recovered) -> Iterator[None]:

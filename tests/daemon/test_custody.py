@@ -10,7 +10,7 @@ from rigd.daemon.custody import Custody
 from rigd.daemon.waiting import why_not_open
 from rigd.daemon.writer_thread import WriterThread
 from rigd.settings import Settings, StoreSettings
-from rigd.store import recovery
+from rigd.store import aside, recovery
 from rigd.store.backup import back_up
 from rigd.store.batch import Batch, Crop
 from rigd.store.database import Database
@@ -109,7 +109,7 @@ def test_recording_goes_on_past_a_blank_page(db, table):
     with recording(db) as writer:
         store(writer, range(200, 230))
         assert sql(db, FRAMES) == [(frame,) for frame in range(200, 230)]
-        assert len(recovery.files_aside(db)) == 1
+        assert len(aside.files_aside(db)) == 1
         if table:
             recover(db, writer.faults[0])
             assert sql(db, FRAMES) == [(frame,) for frame in range(230)]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from rigd.store.recovery import files_aside
+from rigd.store.aside import files_aside
 from tests.damage import mounted, pages_of, zero_page
 from tests.rig import Rig, one, sql, until
 

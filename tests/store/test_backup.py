@@ -6,7 +6,7 @@ import pytest
 
 from rigd.errors import RigdError
 from rigd.settings import Settings, StoreSettings
-from rigd.store import backup, disk, recovery
+from rigd.store import backup, mounts, recovery
 from rigd.store.archive import move_crops
 from rigd.store.database import DamagedError, Database
 from tests.damage import mounted, pages_of, zero_page
@@ -111,19 +111,19 @@ def test_an_empty_mount_point_is_told_from_a_mounted_disk(db, tmp_path, monkeypa
     (media := tmp_path / "media").mkdir()
     if known_from == "fstab":
         (fstab := tmp_path / "fstab").write_text(f"# disks\n\nLABEL=a {media}/my\\040usb ext4\n")
-        monkeypatch.setattr(disk, "FSTAB", fstab)
+        monkeypatch.setattr(mounts, "FSTAB", fstab)
     else:
-        monkeypatch.setattr(disk, "MOUNT_FOLDERS", [media])
+        monkeypatch.setattr(mounts, "MOUNT_FOLDERS", [media])
     with mounted(media / "my usb", 4) as usb:
-        assert disk.why_not_mounted(usb / "copy.db", db) is None
-        assert disk.why_not_mounted(usb / "2027" / "copy.db", db) is None
+        assert mounts.why_not_mounted(usb / "copy.db", db) is None
+        assert mounts.why_not_mounted(usb / "2027" / "copy.db", db) is None
         backup.back_up(Database(db), usb / "2027" / "copy.db")
         assert rows(usb / "2027" / "copy.db", "crops") == rows(db, "crops")
         sql(db, "CREATE TABLE ballast AS SELECT zeroblob(5e6)")
         with pytest.raises(RigdError, match="there is room for"):
             backup.back_up(Database(db), usb / "large.db")
     (usb / "left here by mistake").touch()
-    assert "no disk is mounted" in disk.why_not_mounted(usb / "copy.db", db)
+    assert "no disk is mounted" in mounts.why_not_mounted(usb / "copy.db", db)
 
 
 @pytest.mark.parametrize("place", [0, 3, -1])

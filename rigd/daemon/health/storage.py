@@ -6,11 +6,11 @@ from typing import Literal
 
 from rigd.errors import RigdError
 from rigd.settings import Settings
-from rigd.store.backup import verify
+from rigd.store.aside import files_aside
 from rigd.store.budget import PARTICLES_A_FRAME, read_budget
 from rigd.store.database import Database
 from rigd.store.disk import disk_space
-from rigd.store.recovery import files_aside
+from rigd.store.verification import verify
 
 VERIFY_FOR_S = 30
 
