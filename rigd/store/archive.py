@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, inse
 from rigd.errors import RigdError
 from rigd.store.database import Database
 from rigd.store.disk import disk_space
+from rigd.store.spans import during
 from rigd.store.tables import crops, minutes, particles, reviews, runs
 from rigd.times import Span
 
@@ -58,13 +59,13 @@ def restore_crops(
     if not _is_ours(database, archive):
         raise RigdError(f"{path} was not made from {database.path}: name its database with --db")
     seen = particles.c
-    inside = seen.time_us >= span.since_us, seen.time_us < span.until_us
+    inside = during(seen.time_us, span)
     with archive.read() as source:
         first_id, last_id = source.execute(
-            select(func.min(seen.id), func.max(seen.id)).where(*inside)
+            select(func.min(seen.id), func.max(seen.id)).where(inside)
         ).one()
     after_id = (first_id or 0) - 1
-    is_inside = select(seen.id).where(seen.id == crops.c.particle_id, *inside).exists()
+    is_inside = select(seen.id).where(seen.id == crops.c.particle_id, inside).exists()
     while last_id:
         with archive.read() as source:
             ahead = crops.c.particle_id.between(after_id + 1, last_id)

@@ -9,6 +9,7 @@ from rigd.records import Bools, Integers, Records, Trouble
 from rigd.store import tables
 from rigd.store.arrays import fetch
 from rigd.store.exclusions import Exclusion, are_excluded, read_exclusions
+from rigd.store.spans import during
 from rigd.store.tables import minutes
 from rigd.times import ALL_TIME, MINUTE_US, Span
 from rigd.weather.evidence import COVERAGE
@@ -30,8 +31,7 @@ _RUN_MINUTES = (
 
 def run_minutes(connection: Connection, span: Span) -> Records:
     """Each run's share of each minute that the span touches, by time and then by run."""
-    since_us, until_us = span.whole_minutes()
-    return fetch(connection, _RUN_MINUTES.where(minutes.c.time_us.between(since_us, until_us - 1)))
+    return fetch(connection, _RUN_MINUTES.where(during(minutes.c.time_us, span.whole_minutes())))
 
 
 def sighted_minutes(connection: Connection, span: Span) -> Records:
@@ -51,7 +51,7 @@ def sighted_minutes(connection: Connection, span: Span) -> Records:
             literal(1.0).label("clear_share"),
             seen.run_id,
         )
-        .where(seen.time_us.between(span.since_us, span.until_us - 1))
+        .where(during(seen.time_us, span))
         .where(seen.run_id.not_in(_SUPERSEDED))
     )
     return fetch(connection, query.group_by(minute_us, seen.run_id).order_by(minute_us))
@@ -108,8 +108,8 @@ def overlapped(runs: Records, run_ids: Integers, times_us: Integers) -> Bools:
         ranked.insert(next(beaten, len(ranked)), run)
     covered = np.zeros(len(times_us), bool)
     for rank, run in enumerate(ranked[:-1]):
-        during = (times_us >= run["first_us"]) & (times_us <= run["last_us"])
-        covered |= during & np.isin(run_ids, [other["run_id"] for other in ranked[rank + 1 :]])
+        its_time = (times_us >= run["first_us"]) & (times_us <= run["last_us"])
+        covered |= its_time & np.isin(run_ids, [other["run_id"] for other in ranked[rank + 1 :]])
     return covered
 
 
@@ -126,9 +126,9 @@ def superseded_runs(connection: Connection) -> list[int]:
 
 def recorded_span(connection: Connection, span: Span = ALL_TIME) -> Span | None:
     """The part of the span from its first analysed frame to its last; None if it has none."""
-    minute, whole = minutes.c, span.whole_minutes()
+    minute = minutes.c
     query = select(minute.first_us, minute.last_us).where(
-        minute.time_us.between(whole.since_us, whole.until_us - 1),
+        during(minute.time_us, span.whole_minutes()),
         minute.frames > 0,
         minute.run_id.not_in(_SUPERSEDED),
         minute.last_us >= span.since_us,

@@ -110,9 +110,8 @@ class Database:
 
     def give_back_free_space(self) -> None:
         with self._connection() as connection, self._turn(self._wait_s):
-            driver(connection).executescript(
-                "PRAGMA incremental_vacuum"
-            )  # execute() frees one page
+            # execute() would free only one page.
+            driver(connection).executescript("PRAGMA incremental_vacuum")
 
     def empty_log(self) -> None:
         """Move every commit from the log into the file itself, whatever its name is by now."""

@@ -23,6 +23,7 @@ from rigd.store.coverage import (
     superseded_runs,
 )
 from rigd.store.exclusions import are_excluded, read_exclusions
+from rigd.store.spans import during
 from rigd.store.tables import crops, model_changes, particles, reviews, runs
 from rigd.times import MINUTE_US, Span
 from rigd.weather.evidence import COVERAGE, NEEDED, NO_CLASS, Evidence
@@ -63,7 +64,7 @@ def aligned(time_us: int, length_us: int) -> Span:
 def nth_sighting_us(connection: Connection, span: Span, number: int) -> int | None:
     """The time of the span's sighting of that number, from 0, if it has so many."""
     time_us = particles.c.time_us
-    query = select(time_us).where(time_us >= span.since_us, time_us < span.until_us)
+    query = select(time_us).where(during(time_us, span))
     return connection.scalar(query.order_by(time_us).offset(number).limit(1))
 
 
@@ -71,9 +72,7 @@ def read_evidence(connection: Connection, block: Span, also: Columns = ()) -> Ev
     """Of a block that has sightings. `also` are further columns to read for each."""
     seen, said = particles.c, reviews.c
     reach = Span(block.since_us - LONGEST_TRACK_US, block.until_us + LONGEST_TRACK_US)
-    sightings = fetch(
-        connection, _sightings(also).where(seen.time_us.between(reach[0], reach[1] - 1))
-    )
+    sightings = fetch(connection, _sightings(also).where(during(seen.time_us, reach)))
     ids, times_us = (int(sightings["id"].min()), int(sightings["id"].max())), sightings["time_us"]
     given = _REVIEWS.where(said.particle_id.between(*ids))
     inside = block.holds(times_us) & ~are_excluded(read_exclusions(connection, reach), times_us)

@@ -7,8 +7,9 @@ from rigd.records import Records
 from rigd.store.coverage import read_coverage
 from rigd.store.evidence import aligned
 from rigd.store.exclusions import read_exclusions
+from rigd.store.spans import during
 from rigd.store.tables import minutes
-from rigd.times import ALL_TIME, DAY_US, Span
+from rigd.times import ALL_TIME, DAY_US
 from rigd.weather.evidence import COVERAGE
 
 WEEK_US = 7 * DAY_US
@@ -25,8 +26,8 @@ class KeptCoverage:
         first = select(func.min(minute.time_us))
         sums = select(*map(func.total, (minute.frames, minute.dropped + minute.unusable)))
         while (time_us := connection.scalar(first.where(minute.time_us >= since_us))) is not None:
-            week: Span = aligned(time_us, WEEK_US)
-            summed = sums.where(minute.time_us.between(week.since_us, week.until_us - 1))
+            week = aligned(time_us, WEEK_US)
+            summed = sums.where(during(minute.time_us, week))
             key = (week, *connection.execute(summed).one(), *read_exclusions(connection, week))
             kept = self._weeks.get(key)
             weeks[key] = read_coverage(connection, week) if kept is None else kept

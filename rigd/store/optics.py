@@ -12,6 +12,7 @@ from sqlalchemy import Connection, func, select
 
 from rigd.settings import Settings
 from rigd.store.database import Database
+from rigd.store.spans import during
 from rigd.store.tables import calibrations, minutes, runs
 from rigd.times import ALL_TIME, Span
 
@@ -33,10 +34,9 @@ class Piece(NamedTuple):
 
 def optics_in(connection: Connection, span: Span = ALL_TIME) -> list[Piece]:
     """The pieces that hold the span's frames, by run and time."""
-    whole = span.whole_minutes()
     first, last = func.min(minutes.c.first_us), func.max(minutes.c.last_us)
     query = select(runs.c.id, first, last, runs.c.pixel_mm, runs.c.depth_mm).join(minutes)
-    query = query.where(minutes.c.time_us.between(whole.since_us, whole.until_us - 1))
+    query = query.where(during(minutes.c.time_us, span.whole_minutes()))
     query = query.where(runs.c.superseded == 0)
     changes = connection.execute(select(calibrations).order_by(calibrations.c.id.desc())).all()
     pieces = []

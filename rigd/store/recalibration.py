@@ -16,6 +16,7 @@ from rigd.settings import VisionSettings
 from rigd.store.database import Database
 from rigd.store.evidence import nth_sighting_us
 from rigd.store.optics import Optics, Piece, optics_in
+from rigd.store.spans import during
 from rigd.store.tables import calibrations, particles, runs
 from rigd.store.tally import catch_up, invalidate
 from rigd.store.turns import InUseError, sole_recorder
@@ -80,7 +81,7 @@ def _step(
 
 def _scale(connection: Connection, piece: Piece, new: Optics) -> int:
     zoom, deeper = (after / before for after, before in zip(new, piece.optics, strict=True))
-    seen, (since_us, until_us) = particles.c, piece.span
+    seen = particles.c
     values: dict[str, Any] = {
         column.name: column * (zoom**of_pixel * deeper**of_depth)
         for column in seen
@@ -93,8 +94,8 @@ def _scale(connection: Connection, piece: Piece, new: Optics) -> int:
         is_small = values["max_dimension_mm"] < vision["small_below_mm"]
         others = seen.flags.bitwise_and(~Flag.SMALL.value)
         values["flags"] = others + case((is_small, Flag.SMALL.value), else_=0)
-    inside = seen.time_us >= since_us, seen.time_us < until_us, seen.run_id == piece.run_id
-    invalidate(connection, since_us, until_us)
+    inside = during(seen.time_us, piece.span), seen.run_id == piece.run_id
+    invalidate(connection, *piece.span)
     return connection.execute(update(particles).where(*inside).values(values)).rowcount
 
 

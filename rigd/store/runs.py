@@ -6,6 +6,7 @@ from sqlalchemy import Connection, select
 
 from rigd.records import Trouble
 from rigd.store.database import Database
+from rigd.store.spans import during
 from rigd.store.tables import calibrations, minutes, model_changes, runs
 from rigd.times import Span
 
@@ -65,8 +66,7 @@ def last_trusted_frame_us(database: Database, since_us: int, until_us: int) -> i
 
 def read_runs(connection: Connection, span: Span) -> list[dict[str, object]]:
     """The runs that reached any minute of the span."""
-    since_us, until_us = span.whole_minutes()
-    reached = select(minutes.c.run_id).where(minutes.c.time_us.between(since_us, until_us - 1))
+    reached = select(minutes.c.run_id).where(during(minutes.c.time_us, span.whole_minutes()))
     names = "id", "source", "version", "model", "pixel_mm", "depth_mm", "settings"
     query = select(*runs.c[names]).where(runs.c.id.in_(reached)).order_by(runs.c.id)
     found = {run["id"]: dict(run) for run in connection.execute(query).mappings()}
