@@ -17,6 +17,7 @@ from rigd.errors import RigdError
 from rigd.instruments import netcdf
 from rigd.instruments.columns import Column, choose
 from rigd.instruments.formats import PLAIN, Sheet
+from rigd.instruments.mrr2 import open_mrr2
 from rigd.instruments.quantities import REFLECTIVITY, Quantity, Unit
 from rigd.instruments.series import Series
 from rigd.instruments.source import Source
@@ -72,7 +73,7 @@ def open_file(path: Path, source: Source) -> Iterator[Sheet]:
             with netcdf.open_netcdf(content, source) as sheet:
                 yield sheet
         elif re.match(rb"MRR .* TYP ", content[:200]):
-            yield netcdf.open_mrr2(content, source)
+            yield open_mrr2(content, source)
         else:
             yield open_text(content, source)
     except RigdError as error:

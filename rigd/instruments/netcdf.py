@@ -1,13 +1,10 @@
-"""A series at a point, out of netCDF or a Micro Rain Radar's MRR-2 profiles."""
+"""A series at a point, out of netCDF."""
 
-import io
 import re
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from importlib.util import find_spec
 from pathlib import Path
 
 import cftime
@@ -27,7 +24,6 @@ NETCDF_STARTS = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 MAX_TIMES = 20_000_000
 
 _METRES = {"m": 1, "meter": 1, "meters": 1, "metre": 1, "metres": 1, "km": 1000}
-_MRR2_NAMES = {"reflectivity": "z", "corrected_reflectivity": "Z", "rainfall_rate": "RR"}
 _SINCE = re.compile(
     r"(\w+) since (\d+[-./]\d+[-./]\d+)[ T,]*(\d+:\d+(?::[\d.]+)?|\d\d\b)?(.*)", re.I
 )
@@ -44,32 +40,13 @@ def open_netcdf(file: Path | bytes, source: Source) -> Iterator[Sheet]:
         # xarray's own decoding drops the time of day from some epochs, such as ARM's.
         with xr.open_dataset(store, decode_times=False, decode_timedelta=False) as data:
             top = f"{data.attrs} {[(name, data[name].attrs) for name in data.variables]}"
-            yield _sheet(data, top, source)
+            yield sheet_of(data, top, source)
     except (OSError, RuntimeError, ValueError) as error:
         raise RigdError(f"cannot read it as netCDF ({error}): check that it is whole") from None
 
 
-def open_mrr2(content: bytes, source: Source) -> Sheet:
-    if not find_spec("xradar"):
-        raise RigdError("MRR-2 files are read by xradar: install rigd with its extra, rigd[mrr]")
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("error", "MRR2 resolution")  # else gates get the wrong height
-            data = xr.load_dataset(io.BytesIO(content), engine="metek")
-    except (OSError, ValueError, LookupError, UserWarning) as error:
-        raise RigdError(
-            f"cannot read it as MRR-2 profiles ({error}): give a whole .ave or .pro file"
-            " with one spacing of gates"
-        ) from None
-    # xradar passes over the zone that each profile's first line states.
-    top = content[:200].decode("latin-1")
-    zone, about = find_zone(top.split()[2:3], source)
-    data["time"] = data["time"].to_numpy().astype("datetime64[s]").astype(np.int64)
-    sheet = _sheet(data, top, replace(source, timezone=zone), _MRR2_NAMES)
-    return sheet._replace(format=sheet.format._replace(zone=about))
-
-
-def _sheet(data: xr.Dataset, top: str, source: Source, aliases: Mapping[str, str] = {}) -> Sheet:
+def sheet_of(data: xr.Dataset, top: str, source: Source, aliases: Mapping[str, str] = {}) -> Sheet:
+    """`top` is the text that shows the format. `aliases` are further names of variables."""
     clock = _clock(data, source)
     along = clock.dims[0]
     if clock.size > MAX_TIMES:
