@@ -27,7 +27,8 @@ def check(
     """Try the camera, the view, the disk and the model. Exits 1 if there is a problem."""
     settings = settings_from(config, db)
 
-    from rigd.daemon.health.checkup import Finding, check_up
+    from rigd.daemon.health.checkup import check_up
+    from rigd.daemon.health.finding import Finding
 
     findings = check_up(settings)
     print_rows((finding._asdict() for finding in findings), Finding._fields, output_format)

@@ -1,11 +1,10 @@
 """What `rigd check` finds: whether the daemon could work with these settings. It stores nothing."""
 
 import multiprocessing
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,28 +14,23 @@ from rigd.cameras.hardware import CAUTION
 from rigd.cameras.protocol import frames_wait
 from rigd.classifier.model import load_model
 from rigd.daemon.capture.grab import OPENING_S, Grab
-from rigd.daemon.health.network import judge_network
+from rigd.daemon.health.finding import Finding
+from rigd.daemon.health.network import check_network
 from rigd.daemon.health.picture import check_picture
 from rigd.daemon.health.status import Health, read_health, read_preview
 from rigd.daemon.health.storage import check_storage
 from rigd.errors import RigdError
 from rigd.recordings.images import read_image
-from rigd.records import Frame, Image
+from rigd.records import Frame
 from rigd.settings import Settings
 from rigd.times import SECOND_US
 
 GRAB_S, GRAB_AT_MOST = 2, 30
 
 
-class Finding(NamedTuple):
-    part: str
-    result: Literal["ok", "warning", "problem"]
-    detail: str
-
-
 def check_up(settings: Settings) -> list[Finding]:
     findings: list[Finding] = []
-    for part, check in {"camera": _camera, "database": _store, "model": _model}.items():
+    for part, check in {"camera": _camera, "database": check_storage, "model": _model}.items():
         try:
             findings += check(settings)
         except RigdError as error:
@@ -44,10 +38,6 @@ def check_up(settings: Settings) -> list[Finding]:
         except OSError as error:
             findings.append(Finding(part, "problem", f"{error.filename}: {error.strerror}"))
     return findings
-
-
-def _view(pictures: Sequence[Image], settings: Settings) -> Iterator[Finding]:
-    return map(Finding._make, check_picture(pictures, settings))
 
 
 def _camera(settings: Settings) -> Iterator[Finding]:
@@ -60,12 +50,12 @@ def _camera(settings: Settings) -> Iterator[Finding]:
     found = _plugged_in(settings)
     yield from (Finding("found", "ok", name) for name in found)
     if not found:
-        yield from _network(settings, None)
+        yield from check_network(settings.camera, None)
     with closing(Grab(settings)) as grab:
         yield Finding(
             "camera", "warning" if CAUTION in grab.description else "ok", grab.description
         )
-        yield from _network(settings, grab.description)
+        yield from check_network(settings.camera, grab.description)
         count = int(np.clip(GRAB_S * settings.camera.fps, 3, GRAB_AT_MOST))
         arrivals = list(islice(grab.frames(), count))
     frames = [frame for frame in arrivals if isinstance(frame, Frame)]
@@ -74,15 +64,11 @@ def _camera(settings: Settings) -> Iterator[Finding]:
         raise RigdError(f"no frame could be read: {unreadable[0]}")
     taken = sum(1 + frame.dropped_before for frame in arrivals[1:])
     span_s = (arrivals[-1].time_us - arrivals[0].time_us) / SECOND_US
-    yield _judge_stream(len(frames), taken + 1, taken / span_s if span_s else None, settings)
-    yield from _view([frame.pixels for frame in frames], settings)
+    yield _check_stream(len(frames), taken + 1, taken / span_s if span_s else None, settings)
+    yield from check_picture([frame.pixels for frame in frames], settings)
 
 
-def _network(settings: Settings, description: str | None) -> list[Finding]:
-    return [Finding("network", *found) for found in judge_network(settings.camera, description)]
-
-
-def _judge_stream(whole: int, taken: int, fps: float | None, settings: Settings) -> Finding:
+def _check_stream(whole: int, taken: int, fps: float | None, settings: Settings) -> Finding:
     seen = f"{whole} of {taken} frames came whole" + (f", at {fps:.3g} fps" if fps else "")
     if whole < taken:
         return Finding("frames", "warning", f"{seen}: check the cable, and what else is running")
@@ -113,12 +99,12 @@ def _running_daemon(database: Path) -> Health | None:
 def _through_daemon(settings: Settings, health: Health) -> Iterator[Finding]:
     held = "the running daemon has the camera; stop it for a full check"
     yield Finding("camera", "warning", f"{held}: {health.camera or health.state}")
-    yield from _network(settings, health.camera)
+    yield from check_network(settings.camera, health.camera)
     yield from (Finding("daemon", "problem", fault) for fault in health.faults)
     yield from (Finding("daemon", "warning", warning) for warning in health.warnings)
     if latest := read_preview(settings.store.path):
         pixels = np.frombuffer(latest.pixels, np.uint8).reshape(latest.height, latest.width)
-        yield from _view([pixels], settings)
+        yield from check_picture([pixels], settings)
 
 
 def _waiting_frames(folder: Path, settings: Settings) -> Iterator[Finding]:
@@ -137,11 +123,7 @@ def _waiting_frames(folder: Path, settings: Settings) -> Iterator[Finding]:
     if failures:
         yield Finding("frames", "warning" if pictures else "problem", failures[0])
     if pictures:
-        yield from _view(pictures, settings)
-
-
-def _store(settings: Settings) -> Iterator[Finding]:
-    return map(Finding._make, check_storage(settings))
+        yield from check_picture(pictures, settings)
 
 
 def _model(settings: Settings) -> Iterator[Finding]:

@@ -4,11 +4,12 @@ import socket
 from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv4Interface
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import psutil
 
 from rigd.cameras.gige import SOCKET_BUFFER_BYTES, address_in
+from rigd.daemon.health.finding import Finding
 from rigd.settings import CameraSettings
 
 KERNEL = Path("/proc/sys/net")
@@ -30,21 +31,22 @@ class Network(NamedTuple):
     rmem_max: int  # the largest socket buffer that a program may have, in bytes
 
 
-def judge_network(
-    settings: CameraSettings, description: str | None
-) -> list[tuple[Literal["ok", "warning"], str]]:
-    """Results and details, given the camera's description, or None if no camera was found.
+def check_network(settings: CameraSettings, description: str | None) -> list[Finding]:
+    """Given the camera's description, or None if no camera was found.
 
-    There are none for a camera that is not on a network.
+    There are no findings for a camera that is not on a network.
     """
     if settings.kind not in ("genicam", "aravis"):
         return []
     if description is None:
-        return [("warning", fault) for fault in discovery_faults(read_network())]
+        return [Finding("network", "warning", fault) for fault in discovery_faults(read_network())]
     if (camera := address_in(description)) is None:
         return []
-    faults = list(link_faults(read_network(), camera, settings))
-    return [("warning", fault) for fault in faults] or [("ok", f"ready for the camera at {camera}")]
+    warnings = [
+        Finding("network", "warning", fault)
+        for fault in link_faults(read_network(), camera, settings)
+    ]
+    return warnings or [Finding("network", "ok", f"ready for the camera at {camera}")]
 
 
 def read_network() -> Network:

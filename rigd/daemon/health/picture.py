@@ -1,12 +1,12 @@
 """What `rigd check` finds in the picture, by putting a few frames through the pipeline."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import cv2
 import numpy as np
 
 from rigd.classifier.model import load_model
+from rigd.daemon.health.finding import Finding
 from rigd.pipeline.steps import Pipeline
 from rigd.records import Box, Frame, Image
 from rigd.settings import Settings
@@ -16,8 +16,6 @@ from rigd.vision.troubles import ADVICE
 
 DARK_GROUND, DARK_PEAK = 5, 16  # grey levels
 SATURATED_LEVEL, SATURATED_SHARE = 250, 0.05
-
-Finding = tuple[str, Literal["ok", "warning", "problem"], str]  # part, result and detail
 
 
 def check_picture(pictures: Sequence[Image], settings: Settings) -> Iterator[Finding]:
@@ -37,18 +35,18 @@ def check_picture(pictures: Sequence[Image], settings: Settings) -> Iterator[Fin
     is_backlit = view.preparer.kind.backlit and view.preparer.knows_polarity
     if saturated > SATURATED_SHARE and not is_backlit:
         cure = "shut out stray light, or lower the exposure or gain"
-        yield "view", "problem", f"{saturated:.0%} of the view is saturated: {cure}"
+        yield Finding("view", "problem", f"{saturated:.0%} of the view is saturated: {cure}")
     elif ground < DARK_GROUND and peak < DARK_PEAK:
         cure = "check the lamps, the lens cap and the gain, with something white in view"
-        yield "view", "problem", f"too dark ({levels}): {cure}"
+        yield Finding("view", "problem", f"too dark ({levels}): {cure}")
     elif totals.unusable > totals.analysed:
-        yield (
+        yield Finding(
             "view",
             "problem",
             f"{pipeline.account.unusable or 'most frames are unusable'} ({levels})",
         )
     else:
         clear = view.visibility.clear_share if view.visibility else 0
-        yield "view", "ok", f"{view.preparer.kind}, {clear:.0%} clear, {levels}"
+        yield Finding("view", "ok", f"{view.preparer.kind}, {clear:.0%} clear, {levels}")
         for trouble in pipeline.account.noted:
-            yield "view", "warning", ADVICE[trouble]
+            yield Finding("view", "warning", ADVICE[trouble])
