@@ -56,6 +56,7 @@ def is_falling(seen: Records, track: Integers, pixel_mm: Floats, view: Records) 
     path_of_track = _joined(tracks, view_m)
     path = path_of_track[track]
     head = np.unique(path_of_track, return_index=True)[1]  # a track of each path
+    pieces = np.bincount(path_of_track)
     paths = tracks if path_of_track.max() + 1 == len(view_m) else _paths(seen, path, pixel_mm)
 
     around = partial(_around, seen, path, paths)
@@ -69,16 +70,18 @@ def is_falling(seen: Records, track: Integers, pixel_mm: Floats, view: Records) 
     is_followed = paths.sightings > np.where(np.abs(paths.shift_m) < paths.size_m / 2, 1, 2)
     # Chance joins lone sightings, and skips most frames.
     is_steady = 2 * paths.sightings > seconds / period_s[head]
-    is_steady |= paths.sightings > 2 * np.bincount(path_of_track)
+    is_steady |= paths.sightings > 2 * pieces
     is_odd = (is_long & is_steady) | (~is_plain & is_followed & is_dry)
-    stays = np.bincount(path_of_track, _stays(seen, track, tracks, view_m, period_s)) > 0
+    lingers = np.bincount(path_of_track, _stays(seen, track, tracks, view_m, period_s)) > 0
+    is_level = (paths.sightings > pieces) & (np.abs(velocity.imag) < CREEPING_M_S)
+    lingers |= _swings(paths, is_level & ~is_long)
     # With no snow about, a flake has to come in over the border, and at the speed of snow.
     unclear_m = (1 - view["clear_share"][head]) * view_m[head].imag + paths.size_m
     came_m = paths.start_m - paths.first_step_m
     comes_loose = _is_within(came_m, view_m[head]) & (came_m.imag > unclear_m)
     is_down = is_straight & (velocity.imag > 0.9 * speed) & is_steady
     is_suspect = is_down & (comes_loose | (speed < SLOWEST_ALONE_M_S))
-    if not (is_odd | stays | (is_suspect & is_dry)).any():
+    if not (is_odd | lingers | (is_suspect & is_dry)).any():
         return np.ones(len(view_m), bool)
     creeps = is_odd & (paths.length_m / seconds < CREEPING_M_S)
     creeps |= is_odd & ~is_straight & (paths.length_m < paths.size_m)
@@ -90,7 +93,7 @@ def is_falling(seen: Records, track: Integers, pixel_mm: Floats, view: Records) 
     lasts = seconds > 3 * HIDDEN_S
     wanders = ~is_straight & ~falls_through & lasts
     is_false = (creeps & lasts) | (is_odd & is_alone & (creeps | runs_down | wanders))
-    is_false |= stays
+    is_false |= lingers
     is_doubtful = is_alone & (is_odd | (is_dry & ~(is_plain & (paths.sightings > 1))))
     is_false |= _comes_back(paths, is_false, is_long & is_straight, is_doubtful)
     is_false |= is_dry & _are_pieces(seen, pixel_mm, path, is_false)
@@ -263,6 +266,22 @@ def _comes_back(paths: Paths, is_false: Bools, is_odd: Bools, is_doubtful: Bools
     back = found.copy()
     back[one[found[other]]] = back[other[found[one]]] = True
     return back
+
+
+def _swings(paths: Paths, is_level: Bools) -> Bools:
+    """Glimpses of a speck on a thread, between the places that the map has left out for it.
+
+    They go to and fro over the same spot, and neither rise nor fall.
+    """
+    glimpses = np.flatnonzero(is_level & (np.abs(paths.shift_m.real) > paths.size_m / 3))
+    one, other = _followers(paths, glimpses, glimpses, AWAY_S)
+    middle_m = (paths.start_m + paths.end_m) / 2
+    apart_m = middle_m[one] - middle_m[other]
+    returns = paths.shift_m.real[one] * paths.shift_m.real[other] < 0
+    returns &= np.abs(apart_m.imag) < paths.size_m[one] / 3
+    returns &= np.abs(paths.size_m[one] - paths.size_m[other]) < paths.size_m[one] / 8
+    returns &= np.abs(apart_m.real) < np.abs(paths.shift_m[one]) + np.abs(paths.shift_m[other])
+    return np.isin(np.arange(len(is_level)), [one[returns], other[returns]])
 
 
 def _are_pieces(seen: Records, pixel_mm: Floats, path: Integers, is_false: Bools) -> Bools:

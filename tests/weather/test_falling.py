@@ -97,6 +97,15 @@ def test_a_lone_particle_has_to_fall_in_at_the_speed_of_snow(fallen_mm, counted)
     assert falls(lambda t: (50, fallen_mm(t))) == counted
 
 
+def test_a_speck_that_is_only_glimpsed_in_mid_swing_is_not_counted():
+    def glimpsed(t):
+        return 60 + 20 * np.sin(5 * t), 40 if abs(np.sin(5 * t)) < 0.35 and t > 0.2 else -1
+
+    false, *snow = falls(glimpsed, *flakes(200, lambda t: 900 * t), piece=19)
+    assert false < 0.2
+    assert np.mean(snow) > 0.98
+
+
 def test_light_snow_beside_a_speck_of_its_size_is_counted():
     false, *snow = falls(NUISANCES["swings"], *flakes(8, lambda t: 900 * t), piece=15)
     assert false == 0
