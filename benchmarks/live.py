@@ -1,12 +1,14 @@
-"""The daemon under a paced camera: a usual storm, a blizzard, an overload and an empty sky."""
+"""The daemon under a paced camera: a usual storm, fast cameras, an overload and an empty sky."""
 
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from benchmarks.figures import Figure, report
-from benchmarks.material import cost_of, cpu_s, memory_mb, recording, scratch
+from benchmarks.material import cost_of, cpu_s, memory_mb, real_recording, recording, scratch
+from benchmarks.pipeline import floor_ms
 from tests.rig import Rig, one
 
 LOOP_FRAMES = 97  # a prime, so that regular drops do not keep missing the same ones
@@ -23,8 +25,10 @@ class Watched(NamedTuple):
     memory_mb: list[float]
 
 
-def watch(folder: Path, particles: int, fps: int, seconds: int) -> Watched:
-    frames = recording(folder / "frames", particles, LOOP_FRAMES if particles else 8)
+def watch(
+    folder: Path, particles: int, fps: int, seconds: int, frames: Path | None = None
+) -> Watched:
+    frames = frames or recording(folder / "frames", particles, LOOP_FRAMES if particles else 8)
     began_s = time.time()
     with Rig(folder, {"kind": "replay", "path": frames, "loop": True, "fps": fps}) as rig:
         rig.stores_more(60)
@@ -42,20 +46,31 @@ def watch(folder: Path, particles: int, fps: int, seconds: int) -> Watched:
 def measure() -> Iterator[Figure]:
     with scratch() as folder:
         usual = watch(folder, 10, 30, 30)
-        measured = f"{usual.cores:.1%} of a core, {1000 * usual.cores / 30:.2f} ms a frame"
-        yield Figure("Live at 30 fps, ten particles a frame, both processes", measured)
-    with scratch() as folder:
-        blizzard = watch(folder, 50, 53, 180)
-        dropped, frames = blizzard.rig.total("dropped"), blizzard.rig.total()
-        measured = f"{dropped} dropped of {frames + dropped:,}; {blizzard.cores:.0%} of a core"
-        yield Figure(
-            "Live at 53 fps, 50 particles a frame, 3 min", measured, "no drops", not dropped
-        )
+        ms, floor = 1000 * usual.cores / 30, floor_ms(usual.frames)
+        measured = f"{usual.cores:.1%} of a core, {ms:.2f} ms a frame, {ms / floor:.2f}× the floor"
+        work = "Live at 30 fps, ten particles a frame, all processes"
+        yield Figure(work, measured, "≤ 2× the floor", ms <= 2 * floor)
+    for fps, particles, seconds in (140, 50, 180), (250, 10, 60):
+        with scratch() as folder:
+            yield _fast(watch(folder, particles, fps, seconds), f"{fps} fps, {particles} rendered")
+        with scratch() as folder:
+            if real := real_recording(folder / "frames", particles, LOOP_FRAMES):
+                watched = watch(folder, particles, fps, seconds, real)
+                yield _fast(watched, f"{fps} fps, {particles} real")
     for fps in (200, 600):
         with scratch() as folder:
             yield _overload(folder, fps)
     with scratch() as folder:
         yield from _empty_sky(folder)
+
+
+def _fast(watched: Watched, what: str) -> Figure:
+    dropped, frames = watched.rig.total("dropped"), watched.rig.total()
+    measured = (
+        f"{dropped} dropped of {frames + dropped:,}; {watched.cores:.2f} cores;"
+        f" {median(watched.memory_mb):.0f} MB, and {max(watched.memory_mb):.0f} at most"
+    )
+    return Figure(f"Live at {what} particles a frame", measured, "no drops", not dropped)
 
 
 def _overload(folder: Path, fps: int) -> Figure:

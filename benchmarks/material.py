@@ -5,8 +5,9 @@ import secrets
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -14,10 +15,12 @@ from typing import NamedTuple
 import cv2
 import psutil
 
+from benchmarks.falling import Fall, Scene
 from rigd.simulation.storm import Storm, render
 
 # Fresh for each run, so that nothing can be tuned to it. Set it to repeat a run.
 SEED = int(os.environ.get("RIGD_BENCHMARK_SEED", secrets.randbelow(10**6)))
+LEAD_FRAMES = 15  # in which a scene fills with snow
 
 
 @contextmanager
@@ -32,6 +35,18 @@ def recording(folder: Path, particles: float, frames: int, suffix: str = ".pgm")
     storm = Storm(seed=SEED, particles_per_frame=particles)
     for number, (frame, _) in enumerate(render(storm, frames)):
         cv2.imwrite(str(folder / f"{number:06}{suffix}"), frame.pixels)
+    return folder
+
+
+def real_recording(folder: Path, particles: float, frames: int) -> Path | None:
+    """Likewise, of real crops pasted into frames. None without RIGD_REAL_DATA."""
+    if "RIGD_REAL_DATA" not in os.environ:
+        return None
+    folder.mkdir()
+    each = round(particles * (frames + 2 * LEAD_FRAMES) / 5)  # one is seen in 2.5 frames at least
+    scene = Scene([Fall("snowflake", each), Fall("graupel", each)], SEED, per_frame=particles)
+    for number, frame in enumerate(islice(scene.frames(), LEAD_FRAMES, LEAD_FRAMES + frames)):
+        cv2.imwrite(str(folder / f"{number:06}.pgm"), frame.pixels)
     return folder
 
 
@@ -64,10 +79,17 @@ def family(pid: int) -> list[psutil.Process]:
     return [parent, *parent.children(recursive=True)]
 
 
+def _over_family(pid: int, read: Callable[[psutil.Process], float]) -> Iterator[float]:
+    for process in family(pid):
+        with suppress(psutil.NoSuchProcess):
+            yield read(process)
+
+
 def cpu_s(pid: int) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in family(pid))
+    """With that of the children that have ended."""
+    return sum(_over_family(pid, lambda process: sum(process.cpu_times()[:4])))
 
 
 def memory_mb(pid: int) -> float:
     """Resident memory summed over the processes, so the libraries that they share count twice."""
-    return sum(process.memory_info().rss for process in family(pid)) / 1e6
+    return sum(_over_family(pid, lambda process: process.memory_info().rss)) / 1e6

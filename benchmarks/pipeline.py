@@ -11,11 +11,11 @@ from statistics import median
 import cv2
 
 from benchmarks.figures import Figure, report
-from benchmarks.material import Cost, cost_of, recording, repeated, scratch
+from benchmarks.material import Cost, cost_of, real_recording, recording, repeated, scratch
 from rigd.records import CROP_MARGIN_PX, Box
 from rigd.vision.boxes import grown, region
 
-FRAMES, LAPS = 300, 11
+FRAMES, LAPS, ROUNDS = 300, 11, 3
 
 
 def floor_ms(folder: Path) -> float:
@@ -23,14 +23,14 @@ def floor_ms(folder: Path) -> float:
     cv2.setNumThreads(1)
     bytearray(16 << 20)  # once it has freed this, malloc reuses frames' memory: the floor's best
     began_s = time.process_time()
-    for file in sorted(folder.iterdir()):
+    for file in (files := sorted(folder.iterdir())):
         frame = cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)
         _, lit = cv2.threshold(frame, 30, 255, cv2.THRESH_BINARY)
         for outline in cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             box = Box(*cv2.boundingRect(outline))
             if box.width * box.height >= 20:
                 cv2.imencode(".png", frame[region(grown(box, CROP_MARGIN_PX, frame.shape))])
-    return 1000 * (time.process_time() - began_s) / FRAMES
+    return 1000 * (time.process_time() - began_s) / len(files)
 
 
 def pyopia_ms(frames: Path, folder: Path) -> list[float] | None:
@@ -56,17 +56,24 @@ def replay_ms(short: Path, long: Path) -> Cost:
     return Cost(*(1000 * (more - less) / frames for more, less in zip(many, few, strict=True)))
 
 
+def beside_the_floor(frames: Path, snow: str) -> tuple[Figure, float]:
+    """The figure, and rigd's ms a frame."""
+    long = repeated(frames, frames.with_name(f"long-{frames.name}"), LAPS)
+    cost_of("replay", frames, "--db", frames.with_name(f"warm-{frames.name}.db"))
+    rounds = [(floor_ms(frames), replay_ms(frames, long).cpu_s) for _ in range(ROUNDS)]
+    floor, ours = map(median, zip(*rounds, strict=True))
+    work = f"Whole pipeline from uncompressed files, CPU time a frame of ten {snow}"
+    measured = f"{ours:.2f} ms, {ours / floor:.2f}× the floor of {floor:.2f} ms"
+    return Figure(work, measured, "≤ 1.5× the floor", ours <= 1.5 * floor), ours
+
+
 def measure() -> Iterator[Figure]:
     with scratch() as folder:
         raw = recording(folder / "raw", 10, FRAMES)
-        long = repeated(raw, folder / "long", LAPS)
-        cost_of("replay", raw, "--db", folder / "warm.db")
-        rounds = [(floor_ms(raw), replay_ms(raw, long).cpu_s) for _ in range(5)]
-        floor, ours = map(median, zip(*rounds, strict=True))
-        yield Figure("The floor, ten particles a frame", f"{floor:.2f} ms")
-        work = "Whole pipeline from uncompressed files, CPU time a frame"
-        measured = f"{ours:.2f} ms, {ours / floor:.2f}× the floor"
-        yield Figure(work, measured, "≤ 2× the floor", ours <= 2 * floor)
+        figure, ours = beside_the_floor(raw, "rendered particles")
+        yield figure
+        if real := real_recording(folder / "real", 10, FRAMES):
+            yield beside_the_floor(real, "real crops")[0]
         if theirs := pyopia_ms(raw, folder / "pyopia"):
             for work, ms in (
                 ("PyOPIA's detection alone, on frames read and corrected for it", theirs[1]),

@@ -146,6 +146,8 @@ class _Daemon:
         self._outages.extend(self._pipeline.batch, now_us())
         self._clock.mark(self._pipeline.batch)
         self._writer.weigh_backlog()
+        # Crops that have to wait take half the memory once they are encoded.
+        self._pipeline.encodes_crops = self._writer.keeps_every_crop or not self._writer.is_idle
         if self._pipeline.batch and not self._writer.is_full:
             self._writer.submit(self._pipeline.take_batch())
         self._models.look()

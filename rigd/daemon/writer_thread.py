@@ -58,6 +58,10 @@ class WriterThread:
         return self._thread.is_alive()
 
     @property
+    def keeps_every_crop(self) -> bool:
+        return self.budget is None or self.budget.keeping.every_crop
+
+    @property
     def saves_pictures(self) -> bool:
         return self.budget is None or self.budget.keeping.share > 0
 

@@ -1,11 +1,7 @@
 """What is stored of a particle: its row of `particles`, and its picture."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from rigd.classes import Flag
-from rigd.recordings.png import encode_png
-from rigd.records import CROP_MARGIN_PX, Box, Frame, Image, Particle
+from rigd.records import CROP_MARGIN_PX, Frame, Particle
 from rigd.settings import OpticsSettings
 from rigd.store.batch import Crop, SightingRow
 from rigd.vision.boxes import grown, region
@@ -48,19 +44,7 @@ def row_of(
     }
 
 
-class Picture(NamedTuple):
-    """A sighting's crop before it is encoded."""
-
-    row: SightingRow
-    box: Box
-    pixels: Image
-
-
-def picture_of(row: SightingRow, particle: Particle, frame: Frame) -> Picture:
+def crop_of(particle: Particle, frame: Frame) -> Crop:
     """The frame's own pixels around the particle, copied so that the frame can go."""
     box = grown(particle.box, CROP_MARGIN_PX, frame.pixels.shape)
-    return Picture(row, box, frame.pixels[region(box)].copy())
-
-
-def with_crops(pictures: Sequence[Picture]) -> list[tuple[SightingRow, Crop]]:
-    return [(row, Crop(box.x, box.y, encode_png(pixels))) for row, box, pixels in pictures]
+    return Crop(box.x, box.y, frame.pixels[region(box)].copy())

@@ -1,7 +1,7 @@
 """From frames to sightings. `Pipeline._analyse` lists the steps."""
 
 import logging
-from itertools import repeat
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -13,10 +13,10 @@ from rigd.pipeline.account import Account, Totals
 from rigd.pipeline.deferred import Deferred
 from rigd.pipeline.labeller import Labeller
 from rigd.pipeline.queue import FrameQueue, Queued
-from rigd.pipeline.sightings import picture_of, row_of, with_crops
+from rigd.pipeline.sightings import crop_of, row_of
 from rigd.records import Frame, Particle, Trouble, UnreadableFrame
 from rigd.settings import Settings
-from rigd.store.batch import Batch, SightingRow
+from rigd.store.batch import Batch, Crop, SightingRow
 from rigd.vision.binarize import binarize
 from rigd.vision.crop import crop
 from rigd.vision.glare import one_point_a_drop
@@ -49,7 +49,8 @@ class Pipeline:
         self.store_from = first_frame  # earlier frames are stored already, and only learnt from
         self.account = Account(settings.camera.fps)
         self.batch = Batch()
-        self._pictured = Deferred(with_crops)
+        self.encodes_crops = True  # else the writer encodes the few that it keeps
+        self._crops = Deferred(self._encoded)
         self.latest: Analysed | None = None
         self.labeller = Labeller(model, settings.optics.pixel_mm)
         self.use_model(model)
@@ -73,7 +74,8 @@ class Pipeline:
         ]
         # Classify and store. What is slow in these is left to another core.
         self.labeller.add(rows, [particle.cutout for particle in particles])
-        self._pictured.add(map(picture_of, rows, particles, repeat(frame)))
+        self._crops.add([crop_of(particle, frame) for particle in particles])
+        self.batch.particles += rows
         self.account.totals.sightings += len(rows)
         return Analysed(frame, particles, rows)
 
@@ -99,10 +101,12 @@ class Pipeline:
         self.batch.models.append((len(self.batch.particles), model.name))
 
     def _catch_up(self) -> None:
-        """Put every sighting so far into the batch, with its label and its crop."""
+        """Give every sighting in the batch its label and its crop."""
         self.labeller.finish()
-        pictured = self._pictured.take()
-        self.batch.add([row for row, _ in pictured], [one for _, one in pictured])
+        self.batch.add([], self._crops.take())
+
+    def _encoded(self, crops: Sequence[Crop]) -> list[Crop]:
+        return [Crop(one.x, one.y, one.png) if self.encodes_crops else one for one in crops]
 
     def _take_next(self) -> None:
         queued, account = self._queue.waiting.popleft(), self.account

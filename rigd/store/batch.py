@@ -1,9 +1,12 @@
 """What is waiting to be committed: frames, their particles and their crops, all together."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from rigd.recordings.png import encode_png
+from rigd.records import Image
 from rigd.times import MINUTE_US
 
 ROW_BYTES = 1600  # what a row takes in memory, beside its picture
@@ -15,7 +18,11 @@ SightingRow = dict[str, Any]  # by column of `particles`, less the ids
 class Crop(NamedTuple):
     x: int
     y: int
-    png: bytes
+    picture: bytes | Image  # a PNG, or pixels that need only be encoded if they are kept
+
+    @property
+    def png(self) -> bytes:
+        return self.picture if isinstance(self.picture, bytes) else encode_png(self.picture)
 
 
 class Outage(NamedTuple):
@@ -67,7 +74,7 @@ class Batch:
     def add(self, particles: Sequence[SightingRow], crops: Sequence[Crop]) -> None:
         self.particles += particles
         self.crops += crops
-        self.size_bytes += sum(ROW_BYTES + len(crop.png) for crop in crops)
+        self.size_bytes += sum(ROW_BYTES + sys.getsizeof(crop.picture) for crop in crops)
 
     def drop_pictures(self) -> None:
         self.crops = []

@@ -29,7 +29,8 @@ class KeptCrop(NamedTuple):
 
 class _Best(NamedTuple):
     merit: tuple[bool, bool, float]
-    crop: KeptCrop
+    particle_id: int
+    crop: Crop
     last_frame: int
 
 
@@ -48,7 +49,7 @@ class CropChoice:
     ) -> list[KeptCrop]:
         """Take ids with their rows and crops, and return those to store at once."""
         if keeping.every_crop:
-            return [KeptCrop(id_, *crop) for id_, _, crop in sightings]
+            return [_kept(id_, crop) for id_, _, crop in sightings]
         for id_, row, crop in sightings:
             track, flags = row["track"], row["flags"]
             merit = (not flags, not flags & Flag.CUT.value, row["sharpness"] or 0)
@@ -57,19 +58,23 @@ class CropChoice:
             if best is None and not (row["step"] == 0 and self._lot(track) < keeping.share):
                 continue
             if best is None or merit > best.merit:
-                best = _Best(merit, KeptCrop(id_, *crop), 0)
+                best = _Best(merit, id_, crop, 0)
             self._open[track] = best._replace(last_frame=row["frame"])
         return []
 
     def take_ended(self, next_frame: float) -> list[KeptCrop]:
         ended_before = next_frame - ENDED_AFTER_FRAMES
         ended = [track for track, best in self._open.items() if best.last_frame < ended_before]
-        return sorted(self._open.pop(track).crop for track in ended)
+        return sorted(_kept(best.particle_id, best.crop) for best in map(self._open.pop, ended))
 
     def _lot(self, track: int) -> float:
         """From 0 to 1, the same each time, and unrelated to the particle or its neighbours."""
         digest = blake2b(f"{self.seed} {track}".encode(), digest_size=8).digest()
         return int.from_bytes(digest) / 2**64
+
+
+def _kept(particle_id: int, crop: Crop) -> KeptCrop:
+    return KeptCrop(particle_id, crop.x, crop.y, crop.png)
 
 
 def in_fair_order(connection: Connection, ids: Integers, random: np.random.Generator) -> Integers:

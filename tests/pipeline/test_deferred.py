@@ -8,7 +8,14 @@ from rigd.features.stored import STORED, stored_descriptors, unpacked
 from rigd.features.table import describe
 from rigd.pipeline.deferred import AT_ONCE, Deferred
 from rigd.pipeline.labeller import Labeller
+from rigd.pipeline.steps import Pipeline
 from rigd.records import Cutout
+from rigd.settings import Settings
+from rigd.simulation.storm import Storm, render
+from rigd.store.database import Database
+from rigd.store.writer import Writer
+from tests.rig import sql
+from tests.store.rows import RUN
 
 
 @given(st.lists(st.integers(0, 2 * AT_ONCE), max_size=12))
@@ -47,3 +54,21 @@ def test_a_picture_that_cannot_be_classified_costs_no_other_its_label(cutouts):
     labeller.add(rows, [cutouts[0], None, cutouts[1]])
     labeller.finish()
     assert [row["label"] is None for row in rows] == [False, True, False]
+
+
+@pytest.mark.parametrize("keep_crops", ["all", "best"])
+def test_the_same_crops_are_stored_whoever_encodes_them(tmp_path, keep_crops):
+    stored = []
+    for encodes_crops in (True, False):
+        settings = Settings(
+            store={"path": tmp_path / f"{encodes_crops}.db", "keep_crops": keep_crops}
+        )
+        pipeline = Pipeline(settings, load_model(None))
+        pipeline.encodes_crops = encodes_crops
+        for frame, _ in render(Storm(width=320, height=240, particles_per_frame=2), 20):
+            pipeline.feed(frame)
+        pipeline.flush()
+        writer = Writer(Database(settings.store.path, create=True), RUN, settings)
+        writer.commit([pipeline.take_batch()], finished=True)
+        stored.append(sql(settings.store.path, "SELECT * FROM crops"))
+    assert stored[0] == stored[1] != []
