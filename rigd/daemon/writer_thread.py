@@ -59,7 +59,7 @@ class WriterThread:
 
     @property
     def keeps_every_crop(self) -> bool:
-        return self.budget is None or self.budget.keeping.every_crop
+        return self._writer.keeps_every_crop
 
     @property
     def saves_pictures(self) -> bool:

@@ -156,6 +156,7 @@ def _store(
         for minute in batch.minutes.values():
             minute.troubles |= troubles
         writer.commit([batch], finished)
+        pipeline.encodes_crops = writer.keeps_every_crop
 
     pipeline.store_from = run.next_frame
     due_s = time.monotonic() + COMMIT_EVERY_S

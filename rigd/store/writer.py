@@ -74,6 +74,10 @@ class Writer:
         self.progress = _Progress(CropChoice(run.started_us), run.id)
         self.budget: Budget | None = None  # as of the last commit
 
+    @property
+    def keeps_every_crop(self) -> bool:
+        return self.budget is None or self.budget.keeping.every_crop
+
     def move_to(self, database: Database, after: Ids) -> None:
         """Go on in another database as a new run, with ids that leave room to join the two."""
         done = self.progress
