@@ -10,7 +10,7 @@ FSTAB = Path("/etc/fstab")
 MOUNT_FOLDERS = Path("/media"), Path("/mnt"), Path("/run/media")
 
 
-def why_not_mounted(copy: Path, database: Path, may_be_empty: bool = False) -> str | None:
+def why_not_mounted(copy: Path, database: Path) -> str | None:
     """What makes the place for a copy look like a disk that is not there, if anything does."""
     copy = copy.resolve()
     folders = list(copy.parents)
@@ -21,8 +21,6 @@ def why_not_mounted(copy: Path, database: Path, may_be_empty: bool = False) -> s
         return f"no disk is mounted at {copy.parent}"
     if is_local and not copy.parent.exists():
         return f"there is no folder {copy.parent}"
-    if is_local and not (may_be_empty or copy.parent == mounted or any(copy.parent.iterdir())):
-        return f"{copy.parent} is an empty folder, with no disk mounted on it"
     return None
 
 

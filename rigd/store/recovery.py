@@ -49,7 +49,7 @@ def recover(path: Path, settings: Settings, outcome: Recovered) -> Iterator[None
         raise RigdError(f"{path} has lost its list of tables: recover from a backup") from None
     if store.path.exists() and path.samefile(store.path):
         raise RigdError(f"{path} is the database itself: name a new file with --db")
-    if reason := why_not_mounted(store.path, path, may_be_empty=True):
+    if reason := why_not_mounted(store.path, path):
         raise RigdError(f"{reason}: mount its disk, or name another place")
     target = Database(store.path, create=True)
     orphans, last_id = find_orphans(path) if source.is_writable else {}, 0

@@ -9,6 +9,7 @@ from rigd.settings import Settings, StoreSettings
 from rigd.store import backup, mounts, recovery
 from rigd.store.archive import move_crops
 from rigd.store.database import DamagedError, Database
+from rigd.store.verification import verify
 from tests.damage import mounted, pages_of, zero_page
 from tests.rig import one, sql
 
@@ -60,7 +61,7 @@ def test_any_blank_page_is_found_and_spares_the_last_good_backup(db, tmp_path, t
     good = copy.read_bytes()
     zero_page(db, pages_of(db, table, kind)[-1] if table else 1)
     with pytest.raises(DamagedError, match="rigd recover"):
-        backup.verify(Database(db))
+        verify(Database(db))
     with pytest.raises(DamagedError, match=str(db)):
         backup.back_up(Database(db), copy, replace=True)
     assert copy.read_bytes() == good
