@@ -77,14 +77,17 @@ def test_what_a_killed_backup_left_is_used_again(db, tmp_path):
 
 
 @pytest.mark.parametrize("command", [("backup",), ("archive", "--before", "2100-01-01")])
-def test_nothing_goes_to_a_disk_that_is_not_mounted(rigd, db, tmp_path, command):
+@pytest.mark.parametrize("cure", ["mkdir", "--same-disk"])
+def test_nothing_goes_to_a_disk_that_is_not_mounted(rigd, db, tmp_path, command, cure):
     crops = rows(db, "crops")
     arguments = *command, "--db", db, "--to", (usb := tmp_path / "usb") / "copy.db"
     assert "no folder" in rigd.refusal(*arguments)
-    usb.mkdir()
-    assert "no disk mounted" in rigd.refusal(*arguments)
-    assert (list(usb.iterdir()), rows(db, "crops")) == ([], crops)
-    rigd(*arguments, "--same-disk")
+    assert (usb.exists(), rows(db, "crops")) == (False, crops)
+    if cure == "mkdir":
+        usb.mkdir()
+        rigd(*arguments)
+    else:
+        rigd(*arguments, cure)
     assert rows(usb / "copy.db", "crops") == crops
 
 
