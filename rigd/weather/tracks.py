@@ -25,7 +25,6 @@ class Tracks:
         _, self.first, self.of = np.unique(names, return_index=True, return_inverse=True)
         self.sightings: Integers = np.bincount(self.of)
         self.is_whole: Bools = seen["flags"] & Flag.CUT == 0  # by sighting
-        self.whole_sightings = self.total(self.is_whole)
         self.pixel_mm: Floats = np.sqrt(seen["area_mm2"] / seen["pixel_count"])  # by sighting
 
     def __len__(self) -> int:
