@@ -29,9 +29,9 @@ def run(
         signal.signal(number, lambda *_: os._exit(0))  # until it captures, it has nothing to lose
     settings = settings_from(config, db)
 
-    from rigd.daemon import service, systemd
+    from rigd.daemon import log, service
 
-    systemd.set_up_log()
+    log.set_up_log()
     if compile_only:
         service.load_code(settings)
     else:
