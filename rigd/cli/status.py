@@ -5,13 +5,7 @@ from dataclasses import asdict, replace
 
 import typer
 
-from rigd.cli.options import (
-    ConfigOption,
-    DbOption,
-    Format,
-    FormatOption,
-    settings_from,
-)
+from rigd.cli.options import ConfigOption, DbOption, Format, FormatOption, settings_from
 from rigd.cli.output import note, print_record
 from rigd.errors import RigdError
 
