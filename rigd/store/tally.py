@@ -113,13 +113,13 @@ def finish_upgrade(database: Database, span: Span = ALL_TIME) -> None:
     """Remake the tallies of an earlier release. If it is cut short, the next call carries on."""
     is_outdated = tallies.c.layout != LAYOUT
     with database.read() as connection:
-        query = select(tallies.c.time_us).where(is_outdated, during(tallies.c.time_us, span))
+        query = select(tallies.c.time_us).where(is_outdated, _within(span))
         times_us = sorted(connection.scalars(query)) if database.is_writable else []
         blocks = list(_blocks_of(connection, times_us))
 
     def remade(block: Span) -> list[dict[str, Any]]:
         with database.read() as connection:  # so the write lock is held for a moment only
-            is_due = connection.scalar(query.where(during(tallies.c.time_us, block))) is not None
+            is_due = connection.scalar(query.where(_within(block))) is not None
             return _stored_rows(connection, block) if is_due else []
 
     with on_all_cores(remade, blocks) as results:
@@ -127,7 +127,7 @@ def finish_upgrade(database: Database, span: Span = ALL_TIME) -> None:
             _reported(blocks, f"upgrading {database.path}"), results, strict=True
         ):
             with database.write() as connection:
-                replaced = delete(tallies).where(is_outdated, during(tallies.c.time_us, block))
+                replaced = delete(tallies).where(is_outdated, _within(block))
                 outdated = set(connection.scalars(replaced.returning(tallies.c.time_us)))
                 if rows := [row for row in rows if row["time_us"] in outdated]:
                     connection.execute(insert(tallies), rows)
@@ -137,7 +137,7 @@ def read_tallies(connection: Connection, span: Span = ALL_TIME) -> Tallies:
     """The current tallies of the span. A minute that it cuts holds only the part inside."""
     afresh = set(_stale_minutes(connection, span.whole_minutes()))
     afresh |= {edge - edge % MINUTE_US for edge in span if edge % MINUTE_US}
-    return _current(connection, during(tallies.c.time_us, span.whole_minutes()), afresh, span)
+    return _current(connection, _within(span.whole_minutes()), afresh, span)
 
 
 def read_calibration(connection: Connection) -> Calibration:
@@ -158,9 +158,7 @@ def read_fallen(connection: Connection, block: Span, also: Columns = ()) -> Fall
     evidence = read_evidence(connection, block, also)
     if not (evidence.inside.any() and len(evidence.coverage)):
         return None
-    query = (
-        select(tallies.c.totals).where(during(tallies.c.time_us, block)).order_by(tallies.c.time_us)
-    )
+    query = select(tallies.c.totals).where(_within(block)).order_by(tallies.c.time_us)
     if _with_snow(connection, _stale_minutes(connection, block)):
         return estimate(evidence)
     stored = np.frombuffer(b"".join(filter(None, connection.scalars(query))), TALLY)
@@ -209,7 +207,7 @@ def _stored_rows(connection: Connection, block: Span) -> list[dict[str, Any]]:
 
 def _refresh_block(connection: Connection, block: Span) -> None:
     rows = _stored_rows(connection, block)
-    connection.execute(delete(tallies).where(during(tallies.c.time_us, block)))
+    connection.execute(delete(tallies).where(_within(block)))
     if rows:
         connection.execute(insert(tallies), rows)
     touched = during(minutes.c.time_us, block)
@@ -223,9 +221,7 @@ def _is_crowded(connection: Connection, time_us: int) -> bool:
 def _stale_minutes(connection: Connection, span: Span, limit: int | None = None) -> list[int]:
     changed = select(minutes.c.time_us).where(text("tallied = 0"))  # as its index spells it
     changed = changed.where(during(minutes.c.time_us, span))
-    outdated = select(tallies.c.time_us).where(
-        tallies.c.layout != LAYOUT, during(tallies.c.time_us, span)
-    )
+    outdated = select(tallies.c.time_us).where(tallies.c.layout != LAYOUT, _within(span))
     return list(connection.scalars(union(changed, outdated).order_by("time_us").limit(limit)))
 
 
@@ -247,6 +243,10 @@ def _blocks_of(connection: Connection, times_us: list[int]) -> Iterator[Span]:
         if time_us >= done_us:
             yield (block := block_at(connection, time_us))
             done_us = block.until_us
+
+
+def _within(span: Span) -> ColumnElement[bool]:
+    return during(tallies.c.time_us, span)
 
 
 def _reported(blocks: list[Span], doing: str) -> Iterator[Span]:
