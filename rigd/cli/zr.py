@@ -19,7 +19,8 @@ from rigd.cli.options import (
 )
 from rigd.cli.output import note, print_rows
 from rigd.errors import RigdError
-from rigd.zr.options import Options, ShareBy, Shield
+from rigd.zr.options import Options, ShareBy
+from rigd.zr.undercatch import TRANSFERS
 
 commands = typer.Typer()
 
@@ -63,7 +64,12 @@ def zr(
         float, Option(help="With --weather, leave out warmer windows, in °C.")
     ] = Options.max_temperature,
     shield: Annotated[
-        Shield | None, Option(help="With --weather, correct the undercatch of such a gauge.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="With --weather, correct the undercatch of such a gauge: "
+            f"{', '.join(TRANSFERS)}, or your own a,b,c,cap.",
+        ),
     ] = None,
     wind_height: Annotated[
         float, Option(help="Of the anemometer, in metres.")

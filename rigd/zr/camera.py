@@ -95,7 +95,13 @@ def camera_columns(camera: Camera, edges_us: Integers, options: Options) -> pd.D
     )
     odd_share = ratio(odd_frames, frames)
 
-    label = np.select(list(shares >= options.purity), SNOW_LABELS, MIXED)
+    # A short shower of the other type may bring few of the particles and most of the water.
+    seen = minutes[[f"{label}_sightings" for label in SNOW_LABELS]].to_numpy(float).T
+    is_of = (seen >= options.purity * seen.sum(axis=0)) & (seen >= options.min_sightings)
+    brought = np.array([summed(water * chosen) for chosen in is_of])
+    is_unbroken = brought.sum(axis=0) - brought <= (1 - options.purity) * summed(water)
+    is_unbroken |= options.share_by == "mass"  # which already goes by the water
+    label = np.select(list((shares >= options.purity) & is_unbroken), SNOW_LABELS, MIXED)
     return pd.DataFrame(
         {
             "event": _touched(edges_us, camera.events),

@@ -5,9 +5,9 @@ from numbers import Real
 from typing import Literal, get_args
 
 from rigd.errors import RigdError
+from rigd.zr.undercatch import transfer_of
 
 ShareBy = Literal["number", "mass"]
-Shield = Literal["unshielded", "single-alter", "double-alter", "small-dfir"]
 
 _DAY_MIN = 1440
 _RANGES = {
@@ -22,7 +22,6 @@ _RANGES = {
     "beta": (0.5, 5),
     "error_ratio": (0.01, 100),
 }
-_CHOICES = {"share_by": get_args(ShareBy), "shield": (*get_args(Shield), None)}
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Options:
     purity: float = 0.75
     share_by: ShareBy = "number"
     max_temperature: float = 0  # °C
-    shield: Shield | None = None
+    shield: str | None = None  # a name, or the coefficients of its undercatch
     wind_height: float = 10  # metres
     beta: float | None = None
     error_ratio: float | None = None
@@ -54,10 +53,10 @@ class Options:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and low <= float(value) <= high):
                 raise RigdError(f"{flag(name)} is {value!r}: give {low:g} to {high:g}")
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                listed = ", ".join(filter(None, choices))
-                raise RigdError(f"{flag(name)} is {value!r}: give one of {listed}")
+        if self.share_by not in (choices := get_args(ShareBy)):
+            raise RigdError(f"--share-by is {self.share_by!r}: give one of {', '.join(choices)}")
+        if self.shield is not None:
+            transfer_of(self.shield)
         if self.window is not None and self.window % 1:
             raise RigdError(f"--window is {self.window:g}: give whole minutes")
 

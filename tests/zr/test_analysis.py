@@ -126,6 +126,7 @@ def test_a_file_that_holds_no_usable_relation_is_refused(site, tmp_path, text, c
         ({"lag": float("nan")}, "--lag"),
         ({"lag": "soon"}, "--lag"),
         ({"shield": "nipher"}, "single-alter"),
+        ({"shield": "0.03,1,nan,12"}, "a,b,c,cap"),
         ({"wind_height": 2}, "without --shield"),
         ({"betta": 2}, "no option 'betta'"),
         ({"until": "2027-01-17T12:20"}, "too little data.*4 of 4 windows"),

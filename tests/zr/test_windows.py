@@ -140,6 +140,12 @@ def test_the_undercatch_in_wind_is_put_back():
         joined(weather=weather[:1], shield="single-alter")
 
 
+def test_a_short_shower_that_brings_much_of_the_water_makes_its_window_mixed():
+    for rate_mm_h, label in ((1, "snowflake"), (4, "mixed")):
+        minutes = camera(during(6, 6, 1, 0), rate_mm_h=during(6, 6, rate_mm_h, 1))
+        assert joined(minutes=minutes).labels[:3].tolist() == ["snowflake", label, "snowflake"]
+
+
 def test_the_three_instruments_check_each_other():
     found = agreement(joined(series(2 * Z), minutes=camera(rate_mm_h=0.8 * RATE)).used)
     assert found == pytest.approx((0.8 * RATE.sum() / 60, 0.8, 1, 3.0103, 1, 0))
