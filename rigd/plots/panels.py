@@ -21,7 +21,7 @@ from rigd.settings import Settings
 from rigd.store.labelled import StoredCrop
 from rigd.times import MINUTE_US, SECOND_US
 from rigd.weather.laws import speed_m_s
-from rigd.weather.shares import graupel_share
+from rigd.weather.shares import share_by_number
 from rigd.weather.tallies import SIZE_EDGES_MM
 
 _SCALE_BAR_PX = 50
@@ -51,7 +51,7 @@ def draw_counts(axes: Axes, timeline: Timeline) -> None:
 
 def draw_share(axes: Axes, timeline: Timeline) -> None:
     middles = _middles(_time_axis(axes, timeline))
-    axes.plot(middles, 100 * graupel_share(timeline.particles), ".", color=COLOURS[GRAUPEL], ms=4)
+    axes.plot(middles, 100 * share_by_number(timeline.particles), ".", color=COLOURS[GRAUPEL], ms=4)
     axes.set(ylim=(-12, 112), yticks=[0, 50, 100], ylabel="graupel\n(%)")
 
 

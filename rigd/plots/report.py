@@ -21,7 +21,7 @@ from rigd.settings import Settings
 from rigd.store.coverage import recorded_span
 from rigd.store.database import Database
 from rigd.times import ALL_TIME, MINUTE_US, Span, to_datetime
-from rigd.weather.shares import graupel_share
+from rigd.weather.shares import share_by_number
 
 SUFFIXES = (".png", ".pdf", ".svg")
 _BLANK_US = 7 * 1440 * MINUTE_US  # the most unobserved time that is drawn at either end
@@ -75,7 +75,7 @@ def draw_report(
 def _over_time(timeline: Timeline, settings: Settings) -> Iterator[tuple[float, Panel]]:
     """The panels that share the time axis and have something to show, each with its height."""
     yield 1.3, partial(panels.draw_counts, timeline=timeline)
-    if np.isfinite(graupel_share(timeline.particles)).any():
+    if np.isfinite(share_by_number(timeline.particles)).any():
         yield 0.6, partial(panels.draw_share, timeline=timeline)
     if np.nansum(timeline.rate_mm_h) > 0:
         frequency_ghz = settings.radar.frequency_ghz
