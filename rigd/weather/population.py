@@ -44,13 +44,17 @@ class Priors(NamedTuple):
 
     picture_floor: float = 0.02  # no one picture rules a class out
     picture_gain: float = 0.1  # n pictures of one particle count as n to this power
+    # At first only pictures tell one ice from another. Else a class that falls far from its law
+    # would be ruled out before its speeds were fitted.
+    picture_rounds: int = 1
     neighbours: float = 15  # the weight of the minutes around in a minute's mix
     mix_reach: tuple[float, float] = (40, 240)  # in tracks, and in minutes
     speed_reach: tuple[float, float] = (150, 10)
     all_sizes: tuple[float, float] = (4, 0.05)  # the whole mix's weight in a size's: fixed, share
     law_speed: float = 0.5  # the weight of the law's speed
     law_exponent: float = 2.0
-    law_for_rare: float = 0.3  # more for each track of another class, if those are nearly all
+    law_for_rare: float = 0.5  # more for each track of another class, if those are nearly all
+    misleading: float = 2  # small ones look more alike: such a track weighs as 1 / D to this power
     law_for_blind: float = 0.08  # and for each track that is known only to be fast
     scatter: tuple[float, float, float] = (0.1, 0.2, 0.6)  # least, usual and most
 
@@ -119,9 +123,12 @@ def fit_populations(clues: Clues, weights: Floats, minutes_us: Integers) -> Reco
     held, free = populations["held"], populations["free"]
     populations["mix"], populations["tilt"] = 1 / _K, 1
     held[:] = _LOG_SPEEDS, _EXPONENTS, 1.5 * PRIORS.scatter[1], 0
-    for _ in range(ROUNDS):
+    for done in range(ROUNDS):
         weighed = clues.speeds.weigh(*clues.usual_speeds(held))
-        likelihood = clues.looks * weighed.likelihood
+        of_speed = weighed.likelihood.copy()
+        if done < PRIORS.picture_rounds:
+            of_speed[:, IS_ICE] = of_speed[:, IS_ICE].max(axis=1, keepdims=True)
+        likelihood = clues.looks * of_speed
         for _ in range(MIX_STEPS):
             shares = weights * clues.chances(populations, likelihood)
             fit.mix(populations, shares)
@@ -165,6 +172,7 @@ class _Fit:
         blind = (self._clues.speeds.is_lone & ~self._clues.speeds.by_smear)[:, None]
         terms = (
             1,
+            np.exp(-PRIORS.misleading * x.clip(-0.5, 0.5)),
             blind,
             told,
             told * x,
@@ -175,10 +183,11 @@ class _Fit:
             (told * scatter) ** 2 + weighed.excess,
         )
         sums = [_sums(self._clues.minute, shares * term, self._minutes) for term in terms]
-        count, unbounded, n, sx, sxx, sy, sxy, m, squares = (
+        count, rivals, unbounded, n, sx, sxx, sy, sxy, m, squares = (
             self._nearby(s, PRIORS.speed_reach) for s in sums
         )
-        others = rare * (count.sum(axis=1, keepdims=True) - count) * (1 - _normalised(count)) ** 2
+        rivals = rivals.sum(axis=1, keepdims=True) - rivals
+        others = rare * rivals * (1 - _normalised(count)) ** 2
         others += PRIORS.law_for_blind * unbounded
         a, b = n + PRIORS.law_speed + others, sxx + PRIORS.law_exponent + others
         laws["log_speed"] = _LOG_SPEEDS + (b * sy - sx * sxy) / (a * b - sx * sx)

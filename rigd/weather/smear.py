@@ -8,6 +8,7 @@ from rigd.weather.tracks import Tracks
 APPEARS_PX = 1.2, 2.6  # from where a smear does not show to where it reads true
 SHORTFALL_PX = 0.15
 PLAIN_PX = 2.3  # a smear that nothing at rest would read as
+OWN_SHAPE = 0.05  # the likelihood that a slow fragment's own length passes for a smear
 FEWEST_TELLING = 10  # tracks, to overrule the exposure in the settings
 
 
@@ -19,6 +20,7 @@ class Smears:
         )
         self._px_per_m_s = tracks.evidence.exposure_us / 1000 / tracks.pixel_mm[tracks.first]
         self._drift_m_s = tracks.drift_m_s
+        self._by_shape = OWN_SHAPE * tracks.is_small
         self.known: Bools = np.isfinite(self._smear_px + self._error_px)
 
     def likelihood(self, chosen: Bools, speeds_m_s: Floats, exposure: float) -> Floats:
@@ -36,7 +38,9 @@ class Smears:
         expected_px = np.maximum(shown * (true_px - SHORTFALL_PX), least_px)
         spread_px = np.hypot(np.hypot(error_px, 0.06 * true_px), 2 * shown * (1 - shown))
         misfit = 1 + ((smear_px - expected_px) / spread_px) ** 2 / 4
-        return np.asarray(np.nan_to_num(1 / (misfit**2 * np.sqrt(misfit) * spread_px), nan=1))
+        by_shutter = 1 / (misfit**2 * np.sqrt(misfit) * spread_px)
+        by_shape = self._by_shape[chosen, None] * (1 - shown)
+        return np.asarray(np.nan_to_num(by_shutter + by_shape, nan=1))
 
     def exposure(self, sure_m_s: Floats, is_fast: Bools) -> float:
         """A factor on the exposure in the settings, which a recording need not have had.

@@ -14,6 +14,7 @@ from rigd.weather.shares import ratio
 from rigd.weather.tallies import KINDS, SIZE_BINS, SIZE_EDGES_MM
 
 PREFIXES = ("", *(f"{name}_" for name in COUNTED_AS))  # of a quantity's total, and of its classes
+FEWEST_SIGHTINGS = 0.5  # less is only the doubt about another class's
 
 Columns = dict[str, NDArray[Any]]
 
@@ -28,12 +29,13 @@ def measured(periods: Periods) -> Columns:
     echo = _in_air(periods, mass.reflectivity_mm6_m3(bodies, weights.mass_mg, frequency_ghz))
     rate_mm_h = _in_air(periods, weights.rate_mm_h)
     assumed_mm_h = _in_air(periods, weights.rate_mm_h * ~weights.is_measured)
+    seen = _if_seen(periods)
     return _by_prefix(
-        dm_mm=ratio(_in_air(periods, mass.volume_mm3(size_mm) * size_mm), volume_mm3),
+        dm_mm=seen * ratio(_in_air(periods, mass.volume_mm3(size_mm) * size_mm), volume_mm3),
         rate_mm_h=rate_mm_h,
         iwc_g_m3=1e-3 * mass_mg,
-        density_kg_m3=1e3 * ratio(mass_mg, volume_mm3),
-        ze_dbz=decibels(echo),
+        density_kg_m3=seen * 1e3 * ratio(mass_mg, volume_mm3),
+        ze_dbz=seen * decibels(echo),
         from_laws=assumed_mm_h > rate_mm_h / 2,
     )
 
@@ -41,11 +43,12 @@ def measured(periods: Periods) -> Columns:
 def moments(periods: Periods) -> Columns:
     """N₀ and Λ are those of the exponential that has the same second and fourth moments."""
     m0, m1, m2, m4 = (_in_air(periods, periods.bodies.size_mm**power) for power in (0, 1, 2, 4))
-    slope = np.sqrt(12 * ratio(m2, m4))
+    seen = _if_seen(periods)
+    slope = seen * np.sqrt(12 * ratio(m2, m4))
     return _by_prefix(
         concentration_m3=m0,
-        mean_size_mm=ratio(m1, m0),
-        d0_mm=_median_volume_mm(periods),
+        mean_size_mm=seen * ratio(m1, m0),
+        d0_mm=seen * _median_volume_mm(periods),
         n0_m3_mm=m2 * slope**3 / 2,
         lambda_per_mm=slope,
     )
@@ -60,10 +63,11 @@ def assumed(periods: Periods) -> Columns:
     is_unfitted = (bodies.size_mm < smallest_mm[bodies.like]) | (
         bodies.size_mm > largest_mm[bodies.like]
     )
+    total = _if_seen(periods) * _in_air(periods, echo)
     return _by_prefix(
         law_iwc_g_m3=1e-3 * _in_air(periods, weights.mass_mg),
         law_rate_mm_h=_in_air(periods, weights.rate_mm_h),
-        law_ze_dbz=decibels(total := _in_air(periods, echo)),
+        law_ze_dbz=decibels(total),
         law_ze_unfitted_share=ratio(_in_air(periods, echo * is_unfitted), total),
     )
 
@@ -80,7 +84,9 @@ def power_laws(periods: Periods) -> Columns:
         ("mass", "mg", weights.mass_mg),
     ):
         sy, sxy = (periods.over_cells(sightings * np.log(values) * term) for term in (1, x))
-        exponent = ratio(n * sxy - sx * sy, spread * (spread > 1e-3 * n * n))
+        exponent = ratio(
+            n * sxy - sx * sy, spread * (spread > 1e-3 * n * n) * (n >= FEWEST_SIGHTINGS)
+        )
         at_1_mm = np.exp(ratio(sy - exponent * sx, n))
         for kind, label in enumerate(LABELS):
             columns[f"{label}_{name}_{unit}"] = at_1_mm[:, kind]
@@ -119,6 +125,12 @@ def _in_air(periods: Periods, of_one: Floats) -> Floats:
     """[row, prefix]."""
     sums = periods.in_air(of_one)
     return np.column_stack([sums.sum(axis=1), sums])
+
+
+def _if_seen(periods: Periods) -> Floats:
+    """A factor of 1 for what describes a class that was there, and else NaN: [row, prefix]."""
+    is_seen = periods.over_cells(periods.cells["sightings"]) >= FEWEST_SIGHTINGS
+    return np.column_stack([np.ones(len(periods)), np.where(is_seen, 1, np.nan)])
 
 
 def _by_prefix(**quantities: NDArray[Any]) -> Columns:

@@ -111,6 +111,45 @@ def test_a_cloud_of_fragments_is_blowing_snow_of_no_class(db):
     assert (event.precipitation, event.dominant) == ("blowing snow", "unclassified")
 
 
+def test_snowfall_of_mostly_tiny_crystals_is_not_blowing_snow(db):
+    edges_mm = np.arange(0.3, 4, 0.35)  # of N(D) = N₀ exp(−2.2 D)
+    falls = (
+        Fall("snowflake", round(1500 * np.exp(-2.2 * low)), (0, 10), sizes_mm=(low, low + 0.35))
+        for low in edges_mm
+    )
+    record(db, *falls)
+    event = event_of(db)
+    assert event.unclassified > 2.5 * event.snowflakes
+    assert event.mean_concentration_m3 > 1000
+    assert event.precipitation == "snow"
+
+
+def test_long_fragments_are_not_rain_for_seeming_smeared(db):
+    record(db, Fall("snowflake", 100), Fall("snowflake", 1000, sizes_mm=(0.5, 0.9)))
+    lone = "max_dimension_mm < 1 AND track % 3 = 0"
+    sql(db, f"DELETE FROM particles WHERE {lone} AND step != 2")
+    sql(db, f"UPDATE particles SET step = 0, fall_speed_m_s = NULL, link_odds = NULL WHERE {lone}")
+    sql(db, f"UPDATE particles SET smear_px = 3.5 WHERE {lone} AND track % 8 = 0")
+    sql(db, "UPDATE minutes SET tallied = 0")
+    assert event_of(db).raindrops <= 2
+
+
+def test_graupel_far_slower_than_its_law_is_not_lost_among_snow(db):
+    slow = Fall("graupel", 100, speed_factor=0.4, sizes_mm=(3, 5))
+    record(db, Fall("snowflake", 250, speed_factor=0.7), slow)
+    assert event_of(db).graupel == pytest.approx(100, abs=15)
+
+
+def test_a_class_that_is_only_a_doubt_has_no_size(db):
+    Season(db).run(0, 60).snow(0, 60, "graupel", confidence=0.7)
+    Season(db).run(60, 120).track(70, {"label": "snowflake", "confidence": 0.9})
+    minute = Rig(db).minutes().iloc[1]
+    absent = min(("snowflake", "graupel"), key=lambda label: minute[f"{label}_concentration_m3"])
+    assert minute[f"{absent}_concentration_m3"] > 0
+    assert minute[[f"{absent}_dm_mm", f"{absent}_ze_dbz", f"{absent}_d0_mm"]].isna().all()
+    assert minute.dm_mm > 0
+
+
 def test_a_persons_label_wins_against_all_other_evidence(db):
     record(db, Fall("snowflake", 100))
     give_label(Database(db), 5, "graupel", "uncertain")
