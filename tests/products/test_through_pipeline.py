@@ -41,5 +41,9 @@ def test_exported_crops_are_what_training_reads(replayed, rigd, tmp_path):
 
 def test_the_report_shows_the_latest_event_with_its_crops(replayed, rigd, tmp_path):
     rigd("report", "--db", replayed, cwd=tmp_path)
-    sheets = cv2.imread(str(tmp_path / "report.png"), cv2.IMREAD_GRAYSCALE)[500:, 470:1060]
-    assert (sheets < 40).mean() > 0.5
+    page = cv2.imread(str(tmp_path / "report.png"), cv2.IMREAD_GRAYSCALE)
+    _, _, boxes, _ = cv2.connectedComponentsWithStats((page < 40).astype("uint8"))
+    sheets = [page[y : y + h, x : x + w] for x, y, w, h, area in boxes[1:] if area > 20_000]
+    assert len(sheets) == 2  # one for each class
+    for sheet in sheets:
+        assert 0.5 < (sheet < 40).mean() < 0.95
