@@ -94,15 +94,6 @@ class Tracks:
         return seen["blind_above_px"], self.view["height"][self.of] - seen["blind_below_px"]
 
     @cached_property
-    def clear_length_px(self) -> Floats:
-        """Of all the clear stretches that it was seen in."""
-        order = np.argsort(self.of, kind="stable")
-        top, bottom = (rows[order] for rows in self.clear_rows)
-        is_new = np.diff(self.of[order], prepend=-1) > 0
-        is_new[1:] |= (top[1:] >= bottom[:-1]) | (bottom[1:] <= top[:-1])
-        return np.bincount(self.of[order], is_new * (bottom - top)).astype(float)
-
-    @cached_property
     def period_s(self) -> Floats:
         """The time between frames; infinite for snapshots, which are too far apart to link."""
         period_s = self.view["observed_us"] / self.view["frames"] / SECOND_US

@@ -42,8 +42,9 @@ def passed_per_track(tracks: Tracks, hidden: Floats, is_lone: Bools, lone: Float
     top, bottom = (rows[entry] for rows in tracks.clear_rows)
     first_y = np.where(top > 0, top - box["height"] / 2, 0)  # at an unclear place, half will do
     last_y = bottom - box["height"] / np.where(bottom < view["height"], 2, 1)
-    room_px = np.maximum(last_y - first_y, tracks.clear_length_px / 2)
-    weight = tracks.clear_length_px / (view["height"] * tracks.clear_share)
+    stretches, length_px = _clear_stretches(tracks)
+    room_px = length_px * np.maximum((last_y - first_y) / (bottom - top), 0.5)
+    weight = stretches * length_px / (view["height"] * tracks.clear_share)
     speed_m_s, right = np.nan_to_num(tracks.links[0]), np.nan_to_num(tracks.links[1], nan=1)
     came_x = box["x"] + box["width"] / 2 - tracks.drift_m_s * px_per_m_s
     was_across = (came_x > 0) & (came_x < view["width"]) & (box["time_us"] > view["first_us"])
@@ -68,6 +69,16 @@ def passed_per_track(tracks: Tracks, hidden: Floats, is_lone: Bools, lone: Float
     joined = (1 - right) * (right < SURE_LINK) * (chances > 1)
     each *= ((chances > 0) * (1 + joined) * weight)[:, None]
     return np.where(is_followed[:, None], each, 1)
+
+
+def _clear_stretches(tracks: Tracks) -> tuple[Floats, Floats]:
+    """How many each track was seen in, and their mean length in pixels."""
+    order = np.argsort(tracks.of, kind="stable")
+    track, top, bottom = (values[order] for values in (tracks.of, *tracks.clear_rows))
+    is_new = np.diff(track, prepend=-1) > 0
+    is_new[1:] |= (top[1:] >= bottom[:-1]) | (bottom[1:] <= top[:-1])
+    count = np.bincount(track, is_new).astype(float)
+    return count, np.bincount(track, is_new * (bottom - top)) / count
 
 
 def hidden_chances(tracks: Tracks, classes: Floats) -> Floats:
