@@ -11,8 +11,11 @@ import pandas as pd
 import pytest
 
 from rigd.api import Rig
+from rigd.daemon.health.checkup import check_up
+from rigd.daemon.health.status import read_health
 from rigd.errors import RigdError
 from rigd.products.crops import write_crops
+from rigd.settings import Settings
 from rigd.store import archive, tables
 from rigd.store.database import Database
 from rigd.store.migration import FORMAT
@@ -55,6 +58,14 @@ def test_it_reads_as_it_did_and_a_read_only_copy_is_left_as_it_is(old, monkeypat
     assert rig.events().filter(like="_sightings").sum(axis=None) == pytest.approx(len(then), abs=1)
     assert writable != ((old / "rigd.db").read_bytes() == (RELEASED / "rigd.db").read_bytes())
     assert one(old / "rigd.db", "PRAGMA user_version") == (FORMAT if writable else 1)
+
+
+def test_a_check_or_the_status_leaves_it_as_it_is(old):
+    settings = {"camera": {"kind": "folder", "path": "."}, "store": {}}
+    findings = check_up(Settings.model_validate(settings, context=old))
+    assert ("database", "ok", str(old / "rigd.db")) in findings
+    assert read_health(old / "rigd.db").state == "stopped"
+    assert (old / "rigd.db").read_bytes() == (RELEASED / "rigd.db").read_bytes()
 
 
 def test_an_archive_gives_its_own_sightings_and_crops(old):

@@ -105,7 +105,7 @@ def _from_outside(
 
     return Health(
         state,
-        last_frame_us=last_live_frame_us(Database(database)),
+        last_frame_us=last_live_frame_us(Database(database, as_is=True)),
         disk_free_mb=round(disk_space(database, None).free_mb),
         faults=[fault],
     )
