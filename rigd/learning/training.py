@@ -14,6 +14,7 @@ from rigd.learning.examples import Examples
 from rigd.learning.progress import Progress, unwatched
 from rigd.learning.refining import ALONE, Weights, combined, fit_weights
 from rigd.learning.scores import Score, full_score
+from rigd.learning.stand_ins import with_stand_ins
 from rigd.learning.validation import cross_validate, folds_of
 from rigd.records import Floats
 
@@ -31,14 +32,17 @@ def train(examples: Examples, recipe: Recipe, progress: Progress = unwatched) ->
     It rests on the shipped model, which still tells any class that the examples lack. The default
     recipe refines that model's log odds between the other classes; any other recipe replaces them.
     """
-    folds, pixel_mm = folds_of(examples), examples.pixel_mm
+    base, pixel_mm = load_model(), examples.pixel_mm
+    has_base = all(can_rescale(item.pixel_mm, base.pixel_mm) for item in examples.items)
+    taught = with_stand_ins(examples, base) if has_base else examples
+    folds = folds_of(taught)
     if set(recipe.descriptors) <= set(STORED):
         pixel_mm = stored_pixel_mm(pixel_mm)
-    vectors = examples.described(recipe.descriptors, pixel_mm, progress)
-    chances = cross_validate(examples, vectors, recipe, progress)
-    model, base = fit(vectors, examples.truth, recipe, pixel_mm, folds), load_model()
-    if all(can_rescale(item.pixel_mm, base.pixel_mm) for item in examples.items):
-        chances, weights = _beside(base, examples, chances, refines=recipe == Recipe())
+    vectors = taught.described(recipe.descriptors, pixel_mm, progress)
+    chances = cross_validate(taught, vectors, recipe, progress)
+    model = fit(vectors, taught.truth, recipe, pixel_mm, folds)
+    if has_base:
+        chances, weights = _beside(base, taught, chances, refines=recipe == Recipe())
         model = replace(
             model,
             calibration=weights.own * model.calibration,
@@ -46,6 +50,7 @@ def train(examples: Examples, recipe: Recipe, progress: Progress = unwatched) ->
             base_weight=weights.base,
             size_exponents={label: weights.base * n for label, n in base.size_exponents.items()},
         )
+    chances = chances[: len(examples.items)]
     held_out = full_score(examples, chances)
     card = {
         **model.card,

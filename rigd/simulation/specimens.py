@@ -1,6 +1,6 @@
 """Labelled crops of single particles, as many different cameras might have taken them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -35,14 +35,16 @@ def specimens(count: int, seed: int, margin_px: int = 6) -> Iterator[tuple[str, 
         yield label, _exposed(picture, margin_px, rng)
 
 
-def hard_specimens(bodies: int, seed: int) -> Iterator[tuple[str, Image]]:
+def hard_specimens(
+    bodies: int, seed: int, labels: Sequence[str] = (SNOWFLAKE, GRAUPEL, RAINDROP)
+) -> Iterator[tuple[str, Image]]:
     """Crops to train on: every class at every size, blurred and smeared until nothing tells.
 
     Each body is photographed VIEWS times, in another attitude, size and light.
     """
     for index in range(bodies):
         rng = np.random.default_rng([seed, index])
-        label, size_mm = (SNOWFLAKE, GRAUPEL, RAINDROP)[index % 3], log_uniform(rng, 1, 12)
+        label, size_mm = labels[index % len(labels)], log_uniform(rng, 1, 12)
         body = None if label == RAINDROP else _any_body(label, size_mm, rng)
         for _ in range(VIEWS):
             light, x, y = _any_hard_light(label, rng), rng.random(), rng.random()

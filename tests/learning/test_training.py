@@ -80,6 +80,23 @@ def test_a_model_of_snow_alone_still_knows_rain_and_needs_no_pictures(trained):
     assert trained.model.uses_stored(0.1)
 
 
+def test_snow_that_passes_for_rain_is_learned_without_labels_of_rain(own_crops):
+    rng = np.random.default_rng(0)
+    for path in own_crops.glob("graupel/*"):
+        outline = ((50, 50), rng.uniform(20, 36) * np.array([1, 0.9]), rng.uniform(0, 180))
+        ball = cv2.ellipse(np.zeros((100, 100)), outline, 200, cv2.FILLED)
+        noisy = cv2.GaussianBlur(ball, (0, 0), 0.8) + rng.normal(10, 1.5, ball.shape)
+        cv2.imwrite(path, noisy.astype(np.uint8))
+    smooth = read_examples(own_crops, 0.1)
+    assert (smooth.chances_by(load_model()).argmax(axis=1) == LABELS.index("raindrop")).sum() > 12
+    trained = train(smooth, Recipe())
+    assert (trained.score["n"], trained.model.card["trained_on"]["raindrop"]) == (45, 0)
+    assert trained.score["balanced_accuracy"] > 0.9
+    drops = [isolate(image) for _, image in hard_specimens(20, 9, ["raindrop"])]
+    answers = trained.model.classify([drop.cutout for drop in drops if drop], 0.1)
+    assert np.mean([answer.label == "raindrop" for answer in answers]) > 0.8
+
+
 @pytest.mark.parametrize("recipe", [Recipe(), Recipe(("outline", "shading"), classifier="network")])
 def test_all_three_classes_can_be_learned(tmp_path, recipe):
     write_crops(tmp_path / "crops", hard_specimens(60, seed=1))
