@@ -10,6 +10,7 @@ from rigd.classifier.model import probabilities, refined
 from rigd.records import Floats, Integers
 
 HALF_SAY_AT = 15  # labels of the rarest class
+MOST_BY_LOT = 0.7
 SPREAD = 0.15  # σ of each weight about its usual value, before the labels speak
 
 
@@ -32,13 +33,18 @@ def fit_weights(own: Floats, base: Floats, truth: Integers) -> Weights:
 
     Few labels leave the shipped model nearly as it is. Many make the two equal partners, unless
     they show that one is the better guide. The two err alike, so the weights add up to about 1.
+    Some share of the labels is taken to be given by lot. Otherwise careless labels would be read as
+    the shipped model's mistakes, and take its say away.
     """
     known, counts = np.unique(truth, return_counts=True)
     share = counts.min() / (counts.min() + HALF_SAY_AT) / 2
     usual, evened = np.array([share, 1 - share]), compute_sample_weight("balanced", truth)
 
-    def loss(weights: Floats) -> float:
+    def loss(unknowns: Floats) -> float:
+        weights, by_lot = unknowns[:2], unknowns[2]
         right = combined(own, base, known, Weights(*weights))[range(len(truth)), truth]
-        return float(np.square((weights - usual) / SPREAD).sum() / 2 - evened @ np.log(right))
+        given = (1 - by_lot) * right + by_lot / len(known)
+        return float(np.square((weights - usual) / SPREAD).sum() / 2 - evened @ np.log(given))
 
-    return Weights(*minimize(loss, usual, bounds=[(0.01, 2), (0, 2)]).x.round(3).tolist())
+    best = minimize(loss, [*usual, 0], bounds=[(0.01, 2), (0, 2), (0, MOST_BY_LOT)])
+    return Weights(*best.x[:2].round(3).tolist())

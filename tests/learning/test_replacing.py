@@ -10,6 +10,7 @@ from rigd.errors import RigdError
 from rigd.learning.contest import contest
 from rigd.learning.examples import read_examples
 from rigd.learning.history import earlier_models, install, put_back
+from rigd.learning.refining import fit_weights
 from rigd.learning.scores import score
 from rigd.learning.training import train
 from rigd.simulation.folders import write_crops
@@ -50,6 +51,15 @@ def test_labels_that_turn_wrong_replace_nothing_and_each_score_is_its_models(rig
     assert not result.new_wins
     assert "trained on 144" in result.labels
     assert result.current == score(spoilt.truth, spoilt.chances_by(good), spoilt.blocks)
+
+
+def test_careless_labels_leave_the_shipped_model_its_say_and_contrary_ones_do_not():
+    truth = np.arange(160) % 2
+    sure, vague = (np.array([[p, 1 - p, 0], [1 - p, p, 0]])[truth] for p in (0.999, 0.55))
+    careless = np.where(np.arange(160) < 40, 1 - truth, truth)
+    assert fit_weights(vague, sure, careless).base > 0.5
+    contrary = fit_weights(sure[:, [1, 0, 2]], sure, 1 - truth)
+    assert contrary.own > contrary.base + 0.2
 
 
 def test_hard_cases_alone_replace_nothing_and_would_do_no_harm(snow):
