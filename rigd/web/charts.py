@@ -19,7 +19,7 @@ _LANE_PLACES = 1000
 _TRACE_MM = 0.01  # the mix of less would be that of a few strays
 _FINE_TICK_US = 10 * MINUTE_US
 
-Ticks = list[tuple[float, str]]  # in hundredths of the width
+Ticks = list[tuple[float, str, bool]]  # hundredths of the width, words, and if a phone skips them
 
 
 class Chart(NamedTuple):
@@ -132,10 +132,11 @@ def _bands(is_on: Bools, edges: Floats) -> str:
 
 
 def _ticks(span: Span, every_us: int) -> Ticks:
-    """Midnight is given by its date."""
+    """Midnight is given by its date, and is among the half that a phone shows."""
     ticks, length_us = [], span.until_us - span.since_us
     date = "%b %Y" if every_us > 28 * DAY_US else "%-d %b"
     for time_us in range(span.since_us + -span.since_us % every_us, span.until_us, every_us):
         words = to_datetime(time_us).strftime("%H:%M" if time_us % DAY_US else date)
-        ticks.append((round(100 * (time_us - span.since_us) / length_us, 4), words))
+        place = round(100 * (time_us - span.since_us) / length_us, 4)
+        ticks.append((place, words, time_us // every_us % 2 == 1))
     return ticks
