@@ -21,10 +21,12 @@ from rigd.store.reviews import NoSuchParticleError
 from rigd.times import MINUTE_US, SECOND_US, Span, now_us, to_datetime
 from rigd.web import downloads, events, marks, metrics, models, now, review, tiles
 from rigd.web.guard import MOST_BODY_BYTES, Guard, add_headers
-from rigd.web.site import Site, site
+from rigd.web.site import Site, UpgradingError, site
 
+ASK_AGAIN_S = 5  # for a view that cannot be shown just now
 _REFUSALS: dict[type[Exception], type[HTTPException]] = {
     StoreError: ServiceUnavailable,
+    UpgradingError: ServiceUnavailable,
     NoSuchParticleError: NotFound,
 }
 
@@ -62,8 +64,9 @@ def warm_up(app: Flask) -> None:
     """Compile the templates, list models and events and draw a report, for the first visitor."""
     for name in app.jinja_env.list_templates():
         app.jinja_env.get_template(name)
-    with app.app_context(), suppress(RigdError), site().turn() as database:
+    with app.app_context(), suppress(RigdError):
         earlier_models(site().settings.model_path)
+    with app.app_context(), suppress(RigdError), site().turn_to_count() as database:
         site().season.read(database)
         with database.read() as connection:
             recorded = recorded_span(connection)
@@ -90,6 +93,8 @@ def _refuse(error: Exception) -> Response:
         error = next(fitting, BadRequest)(str(error))
     if "text/html" in request.headers.get("Accept", ""):
         response = make_response(render_template("refusal.html", error=error), error.code)
+        if isinstance(error, ServiceUnavailable):
+            response.headers["Refresh"] = str(ASK_AGAIN_S)
     else:
         response = Response(f"{error.description}\n", error.code, mimetype="text/plain")
     response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")

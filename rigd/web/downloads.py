@@ -23,7 +23,7 @@ TABLES = get_args(TableName)
 @views.get("/report.png")
 def report() -> Response:
     span, picture = _span(), io.BytesIO()
-    with site().turn() as database:
+    with site().turn_to_count() as database:
         with database.read() as connection:
             recorded = recorded_span(connection, span) or abort(404, "no frames in that time")
         write_report(database, site().settings, picture, recorded)
@@ -33,7 +33,7 @@ def report() -> Response:
 @views.get(f"/export/<any{TABLES}:table>.csv")
 def csv(table: TableName) -> Response:
     span = _span()
-    with site().turn() as database:
+    with site().turn_to_count() as database:
         parts = csv_text(table, database, site().settings, span)
     response = Response(_in_turns(site(), parts), mimetype="text/csv")
     response.headers.set("Content-Disposition", "attachment", filename=_name(table, span, "csv"))
@@ -44,7 +44,7 @@ def csv(table: TableName) -> Response:
 def netcdf() -> Response:
     """By way of a file, as the library cannot write to a stream. It is gone once it is sent."""
     span = _span()
-    with tempfile.TemporaryDirectory(prefix="rigd-") as folder, site().turn() as database:
+    with tempfile.TemporaryDirectory(prefix="rigd-") as folder, site().turn_to_count() as database:
         path = Path(folder, _name("series", span, "nc"))
         write_netcdf(database, site().settings, span, path)
         return send_file(path, "application/x-netcdf", as_attachment=True, conditional=False)

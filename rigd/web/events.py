@@ -139,7 +139,7 @@ def restore() -> dict[str, Any]:
 
 
 def _season() -> Overview:
-    with site().turn() as database:
+    with site().turn_to_count() as database:
         return site().season.read(database)
 
 

@@ -18,7 +18,7 @@ from rigd.store.exclusions import read_exclusions
 from rigd.store.latest import latest_sharpness
 from rigd.times import MINUTE_US, SECOND_US, Span, now_us
 from rigd.web.charts import chart
-from rigd.web.site import site
+from rigd.web.site import UpgradingError, site
 from rigd.web.tiles import data_uri
 
 views = Blueprint("now", __name__)
@@ -43,7 +43,9 @@ def part(name: str) -> str:
     try:
         return _PARTS[name]()
     except StoreError:
-        return render_template("now/unreadable.html")
+        return render_template("now/unreadable.html", why="no database to read")
+    except UpgradingError as error:
+        return render_template("now/unreadable.html", why=str(error))
 
 
 def _verdict() -> str:
@@ -87,7 +89,7 @@ def _focus() -> str:
 def _hour() -> str:
     until_us = (now_us() // MINUTE_US + 1) * MINUTE_US
     hour = Span(until_us - 60 * MINUTE_US, until_us)
-    with site().turn() as database:
+    with site().turn_to_count() as database:
         minutes = read_minutes(database, site().settings, hour)
         with database.read() as connection:
             excluded = read_exclusions(connection, hour)

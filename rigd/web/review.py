@@ -89,7 +89,7 @@ def leave() -> dict[str, Any]:
 @views.get("/review/particle/<int(max=4611686018427387904):particle_id>")
 def particle(particle_id: int) -> str:
     """Not for the random queue, whose labels must owe nothing to what the estimate goes by."""
-    with site().turn() as database:
+    with site().turn_to_count() as database:
         with database.read() as connection:
             track = queues.whole_track(connection, particle_id) or abort(404, "it has no crop")
         speed_m_s = _speed_m_s(database, track[0])

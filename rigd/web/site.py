@@ -15,17 +15,24 @@ from rigd.products.season import Season
 from rigd.settings import Settings
 from rigd.store import reviews
 from rigd.store.database import Database, StoreError
+from rigd.store.latest import upgrade_left
 from rigd.web.jobs import Jobs
 from rigd.web.windows import Windows
 
 LOCK_WAIT_S = 2  # all other requests wait too, and a label that fails is sent again
 TURN_WAIT_S = 30
+UPGRADED_AT_ONCE = 200_000  # sightings, which take a few seconds
+
+
+class UpgradingError(RigdError):
+    """There are no counts to show yet."""
 
 
 class Site:
     def __init__(self, settings: Settings, config: Path | None) -> None:
         self.settings = settings
         self.jobs = Jobs(config)
+        self.upgrade = Jobs(config)
         self.windows = Windows()
         self.season = Season(settings)
         self._database: Database | None = None
@@ -48,6 +55,25 @@ class Site:
             yield self._database
         finally:
             self._turn.release()
+
+    @contextmanager
+    def turn_to_count(self) -> Iterator[Database]:
+        """A turn for whatever reads the tallies, which first remakes those of an earlier release.
+
+        A season's take minutes. They are left to a command, so that all else answers meanwhile.
+        """
+        with self.turn() as database:
+            with database.read() as connection:
+                share, sightings = upgrade_left(connection)
+            if sightings > UPGRADED_AT_ONCE and database.is_writable:
+                failure = self.upgrade.latest and self.upgrade.latest.failure
+                if not self.upgrade.is_busy:
+                    self.upgrade.start("events", f"--db={database.path.absolute()}")
+                raise UpgradingError(
+                    f"the counts are being worked out anew for this release: {1 - share:.0%} done"
+                    + (f", and then {failure}" if failure else "")
+                )
+            yield database
 
     def count_labels(self) -> Counter[tuple[str, str]]:
         with self.turn() as database, database.read() as connection:

@@ -18,6 +18,7 @@ from rigd.store.excluding import exclude
 from rigd.times import MINUTE_US, now_us
 from rigd.weather.precipitation import Precipitation
 from rigd.web import marks, now, site
+from rigd.web.app import warm_up
 from rigd.web.tiles import tile
 from tests.handmade import NOON_US, between
 from tests.rig import until
@@ -188,6 +189,20 @@ def test_a_locked_database_is_said_and_can_still_be_read(client_of, snowfall, mo
         response = client.post("/review/label", json=LABEL)
         assert (response.status_code, "locked" in response.text) == (503, True)
         assert client.get("/review").status_code == 200
+
+
+def test_the_page_answers_while_a_long_upgrade_goes_on(client, snowfall, monkeypatch):
+    monkeypatch.setattr(site, "UPGRADED_AT_ONCE", 10)
+    expected = client.get("/events").text
+    snowfall.sql("UPDATE tallies SET layout = 0")
+    with snowfall.database.write():  # so that the upgrade cannot end
+        warm_up(client.application)
+        assert "worked out anew for this release: 0% done" in words(client.get("/"))
+        assert {client.get(path).status_code for path in ("/review", "/models")} == {200}
+        for path in ("/events", "/report.png", "/export/series.csv", "/review/particle/1"):
+            response = client.get(path, headers={"Accept": "text/html"})
+            assert (response.status_code, "Refresh" in response.headers) == (503, True)
+    until(lambda: client.get("/events").text == expected, 150)
 
 
 def test_training_that_fails_says_why_and_saves_nothing(client, tmp_path):
