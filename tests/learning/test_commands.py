@@ -77,8 +77,8 @@ def test_compare_prints_the_papers_tables(crops):
 
 def test_reviews_train_a_model_that_relabels_the_database(rigd, db, sql, tmp_path):
     sql(
-        "INSERT INTO reviews SELECT max(id), iif(track % 2, 'graupel', 'snowflake'), 'random', 1"
-        " FROM particles GROUP BY track"
+        "INSERT INTO reviews SELECT max(id), iif(label = 'graupel', 'snowflake', 'graupel'),"
+        " 'random', 1 FROM particles GROUP BY track"
     )
     (config := tmp_path / "rigd.toml").write_text('[model]\npath = "roof.npz"')
     trained = rigd.json("train", db, "--out", tmp_path / "roof.npz", "--config", config, "--force")
@@ -116,7 +116,8 @@ def test_bad_options_get_one_line(crops, tmp_path, options, message):
         run("train", crops, "--out", tmp_path / "m.npz", *options)
 
 
-def test_a_killed_reclassify_leaves_no_worker_and_no_traceback(db, tmp_path):
+def test_a_killed_reclassify_leaves_no_worker_and_no_traceback(db, sql, tmp_path):
+    sql("UPDATE particles SET id = 20000 WHERE id = 1")  # batches enough to start workers for
     renamed = shutil.copy(SHIPPED_MODEL, tmp_path / "renamed.npz")
     command = [sys.executable, "-m", "rigd", "reclassify", "--db", db, "--model", renamed]
     locked = Database(db).write()  # so that the job cannot finish first
