@@ -3,6 +3,7 @@ import threading
 from dataclasses import replace
 
 import pytest
+from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
@@ -33,11 +34,15 @@ def snowfall(season):
     return season
 
 
-@pytest.fixture
-def client_of():
+@pytest.fixture(scope="session")
+def client_of(tmp_path_factory):
+    compiled_templates = FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
     def client_of(db, **sections):
         settings = Settings(store={"path": db}, **sections)
-        return create_app(settings, Guard(settings.web)).test_client()
+        app = create_app(settings, Guard(settings.web))
+        app.jinja_env.bytecode_cache = compiled_templates
+        return app.test_client()
 
     return client_of
 

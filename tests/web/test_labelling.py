@@ -23,7 +23,8 @@ def shown_ids(page):
 
 def press(page, keys):
     for key in keys:
-        page.wait_for_selector(CHOSEN)
+        if not page.evaluate("chosen => !!document.querySelector(chosen)", CHOSEN):
+            page.wait_for_selector(CHOSEN)  # which costs several times as much
         page.keyboard.press(key)
 
 
