@@ -90,4 +90,7 @@ def volume_mm3(size_mm: Floats) -> Floats:
 
 def _no_denser_than_solid(mass_mg: Floats, bodies: Bodies) -> Floats:
     solid = np.where(IS_ICE, scattering.ICE_MG_MM3, scattering.WATER_MG_MM3)
-    return np.minimum(mass_mg, solid[bodies.like] * volume_mm3(bodies.size_mm))
+    # A drop is round, so its area gives its size. Two flakes taken for one then weigh little.
+    filled = np.where(IS_ICE[bodies.like], 1, np.fmin(bodies.area_ratio, 1) ** 1.5)
+    most_mg: Floats = solid[bodies.like] * filled * volume_mm3(bodies.size_mm)
+    return np.minimum(mass_mg, most_mg)

@@ -150,6 +150,13 @@ def test_a_class_that_is_only_a_doubt_has_no_size(db):
     assert minute.dm_mm > 0
 
 
+def test_a_drop_weighs_no_more_than_a_ball_of_its_area(db):
+    record(db, Fall("raindrop", 50))
+    drops = Rig(db).particles().query("label == 'raindrop'").dropna(subset="mass_mg")
+    assert len(drops) > 10
+    assert (drops.mass_mg < 1.01 * np.pi / 6 * (4 * drops.area_mm2 / np.pi) ** 1.5).all()
+
+
 def test_a_persons_label_wins_against_all_other_evidence(db):
     record(db, Fall("snowflake", 100))
     give_label(Database(db), 5, "graupel", "uncertain")
