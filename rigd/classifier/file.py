@@ -78,10 +78,8 @@ def pack(fields: Fields) -> bytes:
 
 
 def _parts(fields: Fields) -> tuple[Header, dict[str, NDArray[Any]]]:
-    classifier, arrays = (
-        fields["classifier"],
-        {key: fields[key] for key in ("centre", "projection")},
-    )
+    classifier = fields["classifier"]
+    arrays = {key: fields[key] for key in ("centre", "projection")}
     if isinstance(classifier, Neighbours):
         arrays |= {"points": classifier.points, "classes": classifier.classes.astype(np.int8)}
         kind = {"classifier": "knn", "k": classifier.k}

@@ -35,10 +35,8 @@ def draw_report(
     database: Database, settings: Settings, span: Span = ALL_TIME, timezone: tzinfo = UTC
 ) -> Figure:
     span = _closed(database, span)
-    timeline, sample = (
-        read_timeline(database, settings, span),
-        read_sample(database, settings, span),
-    )
+    timeline = read_timeline(database, settings, span)
+    sample = read_sample(database, settings, span)
     strips = list(_over_time(timeline, settings))
     plots, sheets = list(_by_size(timeline, sample, settings)), list(_contact_sheets(sample))
     # Placed by hand, in inches from the top: automatic layout would draw everything twice.

@@ -276,10 +276,8 @@ def _truth(
     x, y, width, height = cv2.boundingRect(seen)
     x, y = x + left + picture.x, y + top + picture.y
     pixel_count, across_px = outline_size(picture)
-    mass_mg, fall_m_s = (
-        faller.flight.mass_mg,
-        float(faller.flight.velocity_px_s[1]) * storm.pixel_mm / 1000,
-    )
+    mass_mg = faller.flight.mass_mg
+    fall_m_s = float(faller.flight.velocity_px_s[1]) * storm.pixel_mm / 1000
     counts = centre_in_frame and faller.flight.label != BLOWING
     return Truth(
         frame,

@@ -65,10 +65,8 @@ class Batch:
         start_us = time_us - time_us % MINUTE_US
         if (minute := self.minutes.get(start_us)) is None:
             minute = self.minutes[start_us] = Minute(time_us, time_us)
-        minute.first_us, minute.last_us = (
-            min(minute.first_us, time_us),
-            max(minute.last_us, time_us),
-        )
+        minute.first_us = min(minute.first_us, time_us)
+        minute.last_us = max(minute.last_us, time_us)
         return minute
 
     def add(self, particles: Sequence[SightingRow], crops: Sequence[Crop]) -> None:

@@ -86,11 +86,9 @@ class View:
         """Those of a frame's particles that may be snow, flagged. The rest update the view."""
         assert self._lamps
         assert self.visibility
-        pixels, visibility, pixel_mm = (
-            exposure.pixels,
-            self.visibility,
-            self._settings.optics.pixel_mm,
-        )
+        pixels = exposure.pixels
+        visibility = self.visibility
+        pixel_mm = self._settings.optics.pixel_mm
         lit = self._without_artefacts(found, pixels)
         found = [particle for particle in lit if not visibility.hides(particle)]
         # A bird may sit still. So does the long, thin edge of spreading frost, which is no flood.

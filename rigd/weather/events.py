@@ -116,10 +116,8 @@ def _what_fell(events: Periods) -> Columns:
     measured = spectra.measured(events)
     columns: Columns = {}
     for name, low, high in zip(series.PARTICLE_COLUMNS, lows.T, highs.T, strict=False):
-        columns[f"{name}_low"], columns[f"{name}_high"] = (
-            np.floor(low).astype(int),
-            np.ceil(high).astype(int),
-        )
+        columns[f"{name}_low"] = np.floor(low).astype(int)
+        columns[f"{name}_high"] = np.ceil(high).astype(int)
     return columns | {
         **_with_interval("graupel_share", counts.by_number()),
         **_with_interval("graupel_mass_share", counts.by_mass(masses, variance)),

@@ -40,10 +40,8 @@ def by_laws(bodies: Bodies, settings: Settings) -> Weights:
     mass_mg, speed_m_s = np.empty((2, len(bodies.like)))
     for kind, law in enumerate(settings.laws.values()):
         size_mm = bodies.size_mm[chosen := bodies.like == kind]
-        mass_mg[chosen], speed_m_s[chosen] = (
-            laws.mass_mg(size_mm, law),
-            laws.speed_m_s(size_mm, law),
-        )
+        mass_mg[chosen] = laws.mass_mg(size_mm, law)
+        speed_m_s[chosen] = laws.speed_m_s(size_mm, law)
     return Weights(_no_denser_than_solid(mass_mg, bodies), speed_m_s, np.zeros(len(mass_mg), bool))
 
 

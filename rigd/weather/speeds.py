@@ -68,11 +68,9 @@ class Speeds(NamedTuple):
     def _weigh_lone(self, usual: Floats, scatter: Floats) -> Weighed:
         powers = np.vander(_LOG_SPEEDS, 3, increasing=True).astype(np.float32)
         sums = (_on_grid(usual, scatter) * self.lone[:, None]) @ powers
-        typical, mean, square = (
-            sums[..., 0],
-            sums[..., 1] / sums[..., 0],
-            sums[..., 2] / sums[..., 0],
-        )
+        typical = sums[..., 0]
+        mean = sums[..., 1] / sums[..., 0]
+        square = sums[..., 2] / sums[..., 0]
         likelihood = (1 - STRAYS) * typical + STRAYS * self.lone.mean(axis=1, keepdims=True)
         share = (1 - STRAYS) * typical / likelihood
         # What it tells is how far it narrows the class's own spread.
