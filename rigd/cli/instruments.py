@@ -56,20 +56,21 @@ def with_instrument_options(command: Callable[..., None]) -> Callable[..., None]
 
     One that takes `files` as its argument gets no --radar, --gauge or --weather.
     """
-    *parameters, _ = (own := signature(command).parameters).values()
+    *parameters, _keywords = signature(command).parameters.values()
+    takes_files = any(parameter.name == "files" for parameter in parameters)
     for role, options in _OWN.items():
-        named = {f"{role}_{name}": option for name, option in (options | _SHARED).items()}
-        for name, (kind, metavar, text) in (
-            ({} if "files" in own else {role: _FILES}) | named
-        ).items():
-            flags = ["--gauge-total/--gauge-increments"] * (kind is bool)
-            option = Option(*flags, metavar=metavar, help=text)
-            typed = Annotated[kind | None, option]  # type: ignore[valid-type]
-            parameters.append(
-                Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=typed)
-            )
+        if not takes_files:
+            parameters.append(_parameter(role, _FILES))
+        parameters += (_parameter(f"{role}_{name}", it) for name, it in (options | _SHARED).items())
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     return command
+
+
+def _parameter(name: str, declared: Declared) -> Parameter:
+    kind, metavar, text = declared
+    flags = ["--gauge-total/--gauge-increments"] if name == "gauge_total" else []
+    typed = Annotated[kind | None, Option(*flags, metavar=metavar, help=text)]  # type: ignore[valid-type]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=typed)
 
 
 @commands.command()

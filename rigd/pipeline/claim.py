@@ -15,7 +15,7 @@ from rigd.store.turns import sole_recorder
 
 @contextmanager
 def claim(settings: Settings) -> Iterator[Database]:
-    """Open or create the database, and keep other runs out until this process ends, however."""
+    """Open or create the database, and keep other runs out until this block or process ends."""
     database = Database(settings.store.path, create=True)
     with sole_recorder(database.path):
         yield database

@@ -67,9 +67,8 @@ def rate_and_places(times_s: Floats, stated_fps: float) -> tuple[float | None, F
     """
     steps_s = np.diff(times_s)
     if not len(steps_s) or steps_s.min() <= 0:  # the file has no times to speak of
-        return stated_fps if 0 < stated_fps <= 10_000 else None, np.arange(
-            len(times_s), dtype=float
-        )
+        is_plausible = 0 < stated_fps <= 10_000
+        return stated_fps if is_plausible else None, np.arange(len(times_s), dtype=float)
     usual_s = np.quantile(steps_s, 0.5, method="lower")
     own_fps = round(float(1 / steps_s[np.abs(steps_s / usual_s - 1) <= 0.5].mean()), 6)
     for fps in (stated_fps, own_fps):

@@ -87,7 +87,7 @@ def restore_crops(
 
 
 def is_archive(database: Database) -> bool:
-    """An archive has no account of frames, as every database with snow and every backup has."""
+    """An archive has no `minutes`, whereas a database with snow and its backup both do."""
     with database.read() as connection:
         return connection.execute(select(minutes).limit(1)).first() is None
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from rigd.errors import RigdError
 from rigd.store.archive import is_archive
@@ -111,4 +111,4 @@ def _copy(database: Database, path: Path) -> int | None:
 
 
 def _last_id(connection: Connection) -> int | None:
-    return connection.scalar(select(particles.c.id).order_by(particles.c.id.desc()).limit(1))
+    return connection.scalar(select(func.max(particles.c.id)))

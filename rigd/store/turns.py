@@ -24,12 +24,12 @@ _POLL_S = 0.002
 
 
 class InUseError(RigdError):
-    pass
+    """Another run is recording into the database."""
 
 
 @contextmanager
 def sole_recorder(database: Path) -> Iterator[None]:
-    """Keep other runs out of the database until the block or this process ends, however."""
+    """Keep other runs out of the database until the block ends, or this process dies."""
     # Not the database itself: closing any descriptor of that would drop SQLite's own locks.
     lock = os.open(f"{database.resolve()}.lock", os.O_RDONLY | os.O_CREAT, 0o644)
     try:

@@ -84,6 +84,7 @@ def find_events(observed: Observed, rule: EventRule, settings: Settings) -> Colu
     observed_us = _observed_us(coverage, end_us) - _observed_us(coverage, start_us)
     observed_us = np.minimum(observed_us, duration_us)
     concentration_m3 = events.in_air(np.ones(len(events.cells))).sum(axis=1)
+    peak_m3 = events.over_minutes(_concentration_m3(tallies), np.maximum)
     return {
         "start": start_us,
         "end": end_us,
@@ -91,9 +92,7 @@ def find_events(observed: Observed, rule: EventRule, settings: Settings) -> Colu
         **_what_fell(events),
         "precipitation": _precipitation(events, observed, rule),
         "mean_concentration_m3": concentration_m3.round(2),
-        "peak_concentration_m3": events.over_minutes(_concentration_m3(tallies), np.maximum).round(
-            2
-        ),
+        "peak_concentration_m3": peak_m3.round(2),
         "duration_s": (duration_us / SECOND_US).round(3),
         "observed_s": (observed_us / SECOND_US).round(3),
         "observed_share": observed_us / duration_us,
