@@ -14,14 +14,14 @@ from matplotlib.figure import Figure
 
 from rigd.plots.report import draw_report
 from rigd.plots.zr import draw_result
-from rigd.products.events import DEFAULT_RULE, read_events
+from rigd.products.events import read_events
 from rigd.products.export import TableName, table_parts
 from rigd.products.netcdf import LIBRARY_LOCK, write_netcdf
 from rigd.settings import Settings, load_settings
 from rigd.store.database import Database
 from rigd.store.optics import warn_of_other_optics
 from rigd.times import Span, span_between
-from rigd.weather.events import EventRule
+from rigd.weather.event_rule import DEFAULT_RULE, EventRule
 from rigd.zr.analysis import Result, apply_saved, fit_radar
 
 Time = str | datetime | None

@@ -10,7 +10,7 @@ from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.tally import invalidate, refresh
 from rigd.times import ALL_TIME, MINUTE_US, SECOND_US, Span, parse_time
-from rigd.weather.events import EventRule
+from rigd.weather.event_rule import EventRule
 
 NOON_US = parse_time("2027-01-17T12:00")
 FPS = 10

@@ -20,6 +20,7 @@ from rigd.cli.options import (
 )
 from rigd.cli.output import note, print_rows
 from rigd.errors import RigdError
+from rigd.weather.event_rule import DEFAULT_RULE, EventRule
 
 if TYPE_CHECKING:
     from rigd.products.events import Events
@@ -45,8 +46,8 @@ def events(
     since: SinceOption = None,
     until: UntilOption = None,
     timezone: TimezoneOption = "UTC",
-    gap: GapOption = 60,
-    threshold: ThresholdOption = 2,
+    gap: GapOption = DEFAULT_RULE.gap_minutes,
+    threshold: ThresholdOption = DEFAULT_RULE.threshold_m3,
     outage: OutageOption = None,
     output_format: FormatOption = Format.TABLE,
     config: ConfigOption = None,
@@ -55,7 +56,6 @@ def events(
     from rigd.products.events import read_events
     from rigd.store.optics import open_to_interpret
     from rigd.times import span_between, zone
-    from rigd.weather.events import EventRule
 
     settings, span = settings_from(config, db), span_between(since, until, zone(timezone))
     rule = EventRule(gap, threshold, outage)
@@ -151,8 +151,8 @@ def report(
     since: SinceOption = None,
     until: UntilOption = None,
     timezone: TimezoneOption = "UTC",
-    gap: GapOption = 60,
-    threshold: ThresholdOption = 2,
+    gap: GapOption = DEFAULT_RULE.gap_minutes,
+    threshold: ThresholdOption = DEFAULT_RULE.threshold_m3,
     outage: OutageOption = None,
     force: ForceOption = False,
     config: ConfigOption = None,
@@ -163,7 +163,6 @@ def report(
     from rigd.products.events import read_events
     from rigd.store.optics import open_to_interpret
     from rigd.times import ALL_TIME, span_between, zone
-    from rigd.weather.events import EventRule
 
     if day and (since or until):
         raise RigdError("give either --day, or --since and --until")

@@ -14,14 +14,14 @@ from rigd.store.database import Database
 from rigd.store.exclusions import read_exclusions
 from rigd.store.tally import finish_upgrade, read_calibration, read_tallies
 from rigd.times import ALL_TIME, SECOND_US, Span, format_time
-from rigd.weather.events import EventRule, find_events, surroundings
+from rigd.weather.event_rule import DEFAULT_RULE, EventRule
+from rigd.weather.events import find_events, surroundings
 from rigd.weather.evidence import COVERAGE
 from rigd.weather.periods import Observed
 from rigd.weather.precipitation import Precipitation
 from rigd.weather.series import PARTICLE_COLUMNS, SIGHTING_COLUMNS
 from rigd.weather.shares import whole_numbers
 
-DEFAULT_RULE = EventRule()
 _MARKS = ("snapshots", "from_laws", "short", "open_start", "open_end")
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rigd.products.events import DEFAULT_RULE, Events, events_in
+from rigd.products.events import Events, events_in
 from rigd.products.overview import by_minute
 from rigd.products.series import observed_from
 from rigd.records import Records
@@ -16,6 +16,7 @@ from rigd.store.kept_coverage import KeptCoverage
 from rigd.store.tally import finish_upgrade, read_calibration, read_tallies
 from rigd.times import ALL_TIME, Span
 from rigd.weather.calibration import Calibration
+from rigd.weather.event_rule import DEFAULT_RULE
 from rigd.weather.events import surroundings
 from rigd.weather.periods import Observed
 from rigd.weather.tallies import Tallies

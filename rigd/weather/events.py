@@ -1,15 +1,13 @@
 """Events: spells of wet minutes, and what fell in each."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.errors import RigdError
 from rigd.records import Floats, Integers, Records
 from rigd.settings import Settings
 from rigd.times import MINUTE_US, SECOND_US, Span
 from rigd.weather import series, spectra
+from rigd.weather.event_rule import EventRule
 from rigd.weather.periods import Observed, Periods
 from rigd.weather.precipitation import (
     MIXED_FROM,
@@ -25,31 +23,6 @@ from rigd.weather.tallies import Tallies
 HOUR_US = 60 * MINUTE_US
 SHORT_BELOW_US = 5 * MINUTE_US
 SHORT_BELOW_WET_MINUTES = 3
-_LONGEST_GAP_MINUTES = 525_600
-
-
-@dataclass(frozen=True, slots=True)
-class EventRule:
-    """A minute is wet from `threshold_m3` up. An outage is not dry, so it has its own limit."""
-
-    gap_minutes: float = 60  # of observed dry weather that end an event
-    threshold_m3: float = 2
-    outage_minutes: float | None = None  # of no observation that end one; by default, the gap
-
-    def __post_init__(self) -> None:
-        for name, minutes in (("gap", self.gap_minutes), ("outage", self.outage_limit_minutes)):
-            if not 0 < minutes <= _LONGEST_GAP_MINUTES:
-                raise RigdError(
-                    f"the {name} is {minutes:g}: give minutes, above 0 and up to a year"
-                )
-        if not 0 <= self.threshold_m3 < np.inf:
-            raise RigdError(
-                f"the threshold is {self.threshold_m3:g}: give particles a cubic metre, 0 or more"
-            )
-
-    @property
-    def outage_limit_minutes(self) -> float:
-        return self.gap_minutes if self.outage_minutes is None else self.outage_minutes
 
 
 def wet_rows(tallies: Tallies, rule: EventRule) -> Integers:

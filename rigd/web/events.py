@@ -10,13 +10,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from werkzeug import Response
 
 from rigd.classes import GRAUPEL
-from rigd.products.events import DEFAULT_RULE, marks
+from rigd.products.events import marks
 from rigd.products.overview import leaders, totals
 from rigd.products.season import Overview
 from rigd.store import excluding
 from rigd.store.exclusions import Exclusion
 from rigd.store.queues import spread_over
 from rigd.times import ALL_TIME, MINUTE_US, Span, span_between
+from rigd.weather.event_rule import DEFAULT_RULE
 from rigd.weather.series import PARTICLE_COLUMNS
 from rigd.web.bodies import Body
 from rigd.web.charts import DAY_US, chart

@@ -21,7 +21,7 @@ from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.optics import warn_of_other_optics
 from rigd.times import Span, span_between, zone
-from rigd.weather.events import EventRule
+from rigd.weather.event_rule import EventRule
 from rigd.zr.agreement import agreement_notes
 from rigd.zr.apply import daily_rows, read_saved, with_radar_rates
 from rigd.zr.camera import Camera, observed_span, read_camera

@@ -15,7 +15,7 @@ from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.exclusions import read_exclusions
 from rigd.times import MINUTE_US, Span
-from rigd.weather.events import EventRule
+from rigd.weather.event_rule import EventRule
 from rigd.weather.precipitation import MIXED, Precipitation
 from rigd.weather.scattering import decibels
 from rigd.weather.shares import ratio

@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Literal, get_args
 
 from rigd.errors import RigdError
+from rigd.weather.event_rule import DEFAULT_RULE
 from rigd.zr.undercatch import transfer_of
 
 ShareBy = Literal["number", "mass"]
@@ -44,8 +45,8 @@ class Options:
     beta: float | None = None
     error_ratio: float | None = None
     per_event: bool = False
-    gap: float = 60  # these three make the events, as for `rigd events`
-    threshold: float = 2
+    gap: float = DEFAULT_RULE.gap_minutes  # these three make the events
+    threshold: float = DEFAULT_RULE.threshold_m3
     outage: float | None = None
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rigd.classes import Flag
 from rigd.errors import RigdError
-from rigd.weather.events import EventRule
+from rigd.weather.event_rule import EventRule
 from tests.handmade import Season, between
 
 MINUTE = 60
