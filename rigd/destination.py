@@ -8,6 +8,8 @@ from pathlib import Path
 
 from rigd.errors import RigdError
 
+FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
+
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:

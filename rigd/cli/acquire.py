@@ -9,7 +9,13 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from rigd.cli.options import ConfigOption, DbOption, ModelOption, settings_from
+from rigd.cli.options import (
+    ConfigOption,
+    DbOption,
+    ModelOption,
+    OptionalTimezoneOption,
+    settings_from,
+)
 from rigd.cli.output import note, progress
 from rigd.errors import RigdError
 
@@ -49,9 +55,7 @@ def replay(
     start: Annotated[
         str | None, Option(metavar="TIME", help="Time of the first frame, likewise.")
     ] = None,
-    timezone: Annotated[
-        str | None, Option(metavar="ZONE", help="Zone of times that name none. [default: UTC]")
-    ] = None,
+    timezone: OptionalTimezoneOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Put a recording through the pipeline, or finish one that was interrupted."""

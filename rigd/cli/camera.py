@@ -76,11 +76,11 @@ def calibrate(
     settings = settings_from(config)
 
     from rigd.calibration import beads, scale
-    from rigd.destination import new_file
+    from rigd.destination import FIGURE_SUFFIXES, new_file
     from rigd.recordings.recording import Recording
 
     with ExitStack() as stack:
-        target = plot and stack.enter_context(new_file(plot, (".png", ".svg", ".pdf"), force))
+        target = plot and stack.enter_context(new_file(plot, FIGURE_SUFFIXES, force))
         recording = stack.enter_context(
             closing(Recording(path, bit_depth=settings.camera.bit_depth))
         )

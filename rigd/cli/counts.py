@@ -11,9 +11,13 @@ from typer import Argument, Option
 from rigd.cli.options import (
     ConfigOption,
     DbOption,
+    ForceOption,
     Format,
     FormatOption,
+    GapOption,
+    OutageOption,
     SinceOption,
+    ThresholdOption,
     TimezoneOption,
     UntilOption,
     settings_from,
@@ -26,18 +30,6 @@ if TYPE_CHECKING:
     from rigd.products.events import Events
 
 commands = typer.Typer()
-
-GapOption = Annotated[
-    float, Option(metavar="MINUTES", help="Observed dry weather that ends an event.")
-]
-ThresholdOption = Annotated[
-    float, Option(metavar="PER_M3", help="Concentration from which a minute is wet.")
-]
-OutageOption = Annotated[
-    float | None,
-    Option(metavar="MINUTES", help="Time not observed that ends an event. [default: the gap]"),
-]
-ForceOption = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 
 
 @commands.command()
@@ -158,8 +150,8 @@ def report(
     config: ConfigOption = None,
 ) -> None:
     """Draw an event, a day or any stretch of time; by default, the latest event."""
-    from rigd.destination import new_file
-    from rigd.plots.report import SUFFIXES, write_report
+    from rigd.destination import FIGURE_SUFFIXES, new_file
+    from rigd.plots.report import write_report
     from rigd.products.events import read_events
     from rigd.store.optics import open_to_interpret
     from rigd.times import ALL_TIME, span_between, zone
@@ -175,7 +167,7 @@ def report(
         if event and event > len(spans):
             raise RigdError(f"there is no event {event}: `rigd events` lists {len(spans)}")
         span = spans[event - 1 if event else -1] if spans else span
-    with new_file(out, SUFFIXES, force) as path:
+    with new_file(out, FIGURE_SUFFIXES, force) as path:
         write_report(database, settings, path, span, zone(timezone))
     note(f"Saved {out}.")
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from rigd.cli.options import Format, FormatOption
+from rigd.cli.options import Format, FormatOption, OptionalTimezoneOption
 from rigd.cli.output import print_record
 from rigd.errors import RigdError
 
@@ -82,9 +82,7 @@ def inspect(
         Literal["radar", "gauge", "weather"] | None,
         Option("--as", help="Whose file it is. [default: as the options or the file show]"),
     ] = None,
-    timezone: Annotated[
-        str | None, Option(metavar="ZONE", help="Zone of times that name none. [default: UTC]")
-    ] = None,
+    timezone: OptionalTimezoneOption = None,
     output_format: FormatOption = Format.TABLE,
     **options: Any,
 ) -> None:

@@ -37,6 +37,21 @@ UntilOption = Annotated[str | None, Option(metavar="TIME", help="Stop before thi
 TimezoneOption = Annotated[
     str, Option(metavar="ZONE", help="Zone of times that name none, such as Asia/Tokyo.")
 ]
+# For commands that must know whether it was given.
+OptionalTimezoneOption = Annotated[
+    str | None, Option(metavar="ZONE", help="Zone of times that name none. [default: UTC]")
+]
+GapOption = Annotated[
+    float, Option(metavar="MINUTES", help="Observed dry weather that ends an event.")
+]
+ThresholdOption = Annotated[
+    float, Option(metavar="PER_M3", help="Concentration from which a minute is wet.")
+]
+OutageOption = Annotated[
+    float | None,
+    Option(metavar="MINUTES", help="Time not observed that ends an event. [default: the gap]"),
+]
+ForceOption = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 
 
 def settings_from(config: Path | None, db: Path | None = None) -> "Settings":

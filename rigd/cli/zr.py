@@ -7,13 +7,17 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from rigd.cli.counts import ForceOption, GapOption, OutageOption, ThresholdOption
 from rigd.cli.instruments import with_instrument_options
 from rigd.cli.options import (
     ConfigOption,
+    ForceOption,
     Format,
     FormatOption,
+    GapOption,
+    OptionalTimezoneOption,
+    OutageOption,
     SinceOption,
+    ThresholdOption,
     UntilOption,
     settings_from,
 )
@@ -89,9 +93,7 @@ def zr(
     outage: OutageOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
-    timezone: Annotated[
-        str | None, Option(metavar="ZONE", help="Zone of times that name none. [default: UTC]")
-    ] = None,
+    timezone: OptionalTimezoneOption = None,
     config: ConfigOption = None,
     **instruments: Any,
 ) -> None:
@@ -99,7 +101,7 @@ def zr(
 
     R is the gauge's, or without --gauge the camera's own.
     """
-    from rigd.destination import new_file
+    from rigd.destination import FIGURE_SUFFIXES, new_file
     from rigd.zr.analysis import apply_saved, fit_radar
     from rigd.zr.relations import FURTHER_COLUMNS
 
@@ -122,7 +124,7 @@ def zr(
             for path, suffixes in (
                 (save, [".json"]),
                 (export, [".csv"]),
-                (plot, [".png", ".svg", ".pdf"]),
+                (plot, FIGURE_SUFFIXES),
             )
         )
         if apply:

@@ -20,11 +20,10 @@ from rigd.products.timeline import Timeline, read_timeline
 from rigd.settings import Settings
 from rigd.store.coverage import recorded_span
 from rigd.store.database import Database
-from rigd.times import ALL_TIME, MINUTE_US, Span, to_datetime
+from rigd.times import ALL_TIME, DAY_US, Span, to_datetime
 from rigd.weather.shares import share_by_number
 
-SUFFIXES = (".png", ".pdf", ".svg")
-_BLANK_US = 7 * 1440 * MINUTE_US  # the most unobserved time that is drawn at either end
+_BLANK_US = 7 * DAY_US  # the most unobserved time that is drawn at either end
 _WIDTH_IN, _LEFT_IN, _TOP_IN = 11, 1.0, 0.75
 _GAP_IN = 0.13  # between panels that share the time axis
 _AXIS_IN = 0.55  # for the labels under an axis
