@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.classes import COUNTED_AS
-from rigd.products.particles import Stretch, stretches
+from rigd.products.stretches import Stretch, stretches
 from rigd.store.database import Database
 from rigd.store.evidence import HAS_CROP
 from rigd.store.labelled import read_crop

@@ -6,15 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from rigd.products.particles import (
-    Table,
-    empty_stretch,
-    particle_table,
-    sighting_table,
-    stretch_reader,
-    stretches,
-)
+from rigd.products.particles import Table, particle_table, sighting_table
 from rigd.products.series import read_steps, series_table, spectrum_table
+from rigd.products.stretches import empty_stretch, stretch_reader, stretches
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.times import Span

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rigd.products.crops import best_sightings
-from rigd.products.particles import Table, empty_stretch, particle_table, stretches
+from rigd.products.particles import Table, particle_table
+from rigd.products.stretches import empty_stretch, stretches
 from rigd.settings import Settings
 from rigd.store.database import Database
 from rigd.store.evidence import HAS_CROP, MEASURED

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from pydantic import AfterValidator, BaseModel, Field
 
 from rigd.classes import CLASSES, UNUSABLE
-from rigd.products.particles import stretches
+from rigd.products.stretches import stretches
 from rigd.store import queues, reviews
 from rigd.store.database import Database
 from rigd.store.queues import ShownCrop
