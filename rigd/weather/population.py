@@ -15,8 +15,8 @@ from rigd.weather.speeds import Speeds, Weighed, read_speeds
 from rigd.weather.tracks import Tracks
 
 REFERENCE_MM = 3.0
-SIZE_EDGES_MM = np.array([1.5, 2, 3, 4, 6, 9])  # within these ranges the mix is the same
-_K, _RANGES = len(CLASSES), len(SIZE_EDGES_MM) + 2  # the small have a range of their own
+_RANGE_EDGES_MM = np.array([1.5, 2, 3, 4, 6, 9])  # within these ranges the mix is the same
+_K, _RANGES = len(CLASSES), len(_RANGE_EDGES_MM) + 2  # the small have a range of their own
 
 SPEED_LAWS = np.dtype(
     [
@@ -107,7 +107,7 @@ def read_clues(tracks: Tracks, minutes_us: Integers) -> Clues:
     looks = np.nan_to_num((chances + PRIORS.picture_floor * (chances > 0)) ** power, nan=1)
     looks /= 1 + (size_mm[:, None] / _LARGEST_MM) ** 6
     minute = np.searchsorted(minutes_us, tracks.seen["time_us"][tracks.first], "right") - 1
-    size_range = np.where(tracks.is_small, 0, 1 + np.searchsorted(SIZE_EDGES_MM, size_mm))
+    size_range = np.where(tracks.is_small, 0, 1 + np.searchsorted(_RANGE_EDGES_MM, size_mm))
     log_size = np.log(size_mm / REFERENCE_MM)
     return Clues(minute.clip(0), log_size, size_range, tracks.is_small, looks, read_speeds(tracks))
 
