@@ -9,8 +9,8 @@ from rigd.products.series import read_observed
 from rigd.records import Floats, Records
 from rigd.settings import Settings
 from rigd.store.database import Database
-from rigd.times import MINUTE_US, Span
-from rigd.weather.events import HOUR_US, lasted_us
+from rigd.times import HOUR_US, MINUTE_US, Span
+from rigd.weather.events import lasted_us
 from rigd.weather.evidence import NO_CLASS
 from rigd.weather.periods import Observed, Periods
 from rigd.weather.tallies import KINDS

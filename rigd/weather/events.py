@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from rigd.records import Floats, Integers, Records
 from rigd.settings import Settings
-from rigd.times import MINUTE_US, SECOND_US, Span
+from rigd.times import HOUR_US, MINUTE_US, SECOND_US, Span
 from rigd.weather import series, spectra
 from rigd.weather.event_rule import EventRule
 from rigd.weather.periods import Observed, Periods
@@ -20,7 +20,6 @@ from rigd.weather.shares import Counts, Interval, ratio
 from rigd.weather.spectra import Columns
 from rigd.weather.tallies import Tallies
 
-HOUR_US = 60 * MINUTE_US
 SHORT_BELOW_US = 5 * MINUTE_US
 SHORT_BELOW_WET_MINUTES = 3
 

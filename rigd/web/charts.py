@@ -9,10 +9,8 @@ import numpy as np
 from rigd.classes import COUNTED_AS
 from rigd.records import Bools, Floats, Records
 from rigd.store.exclusions import Exclusion, are_excluded
-from rigd.times import MINUTE_US, Span, to_datetime
-from rigd.weather.events import HOUR_US
+from rigd.times import DAY_US, HOUR_US, MINUTE_US, Span, to_datetime
 
-DAY_US = 24 * HOUR_US
 _LENGTHS_US = [n * MINUTE_US for n in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)]
 _LENGTHS_US += [n * DAY_US for n in (2, 4, 7, 14, 28, 91, 364, 3640)]
 _LANE_PLACES = 1000
@@ -46,8 +44,8 @@ def chart(
 ) -> Chart:
     """Of those records of overview.MINUTE that lie in the span."""
     step_us = _length_us(span, most_steps)
-    since_us, until_us = span.since_us // step_us * step_us, -(-span.until_us // step_us) * step_us
-    steps, whole = (until_us - since_us) // step_us, Span(since_us, until_us)
+    since_us, until_us = whole = span.whole_steps(step_us)
+    steps = (until_us - since_us) // step_us
     step = (minutes["time_us"] - since_us) // step_us
     hours = np.bincount(step, minutes["lasted_us"], steps) / HOUR_US
     mm, particles = (

@@ -16,11 +16,11 @@ from rigd.products.season import Overview
 from rigd.store import excluding
 from rigd.store.exclusions import Exclusion
 from rigd.store.queues import spread_over
-from rigd.times import ALL_TIME, MINUTE_US, Span, span_between
+from rigd.times import ALL_TIME, DAY_US, MINUTE_US, Span, span_between
 from rigd.weather.event_rule import DEFAULT_RULE
 from rigd.weather.series import PARTICLE_COLUMNS
 from rigd.web.bodies import Body
-from rigd.web.charts import DAY_US, chart
+from rigd.web.charts import chart
 from rigd.web.marks import GOING, MEANINGS
 from rigd.web.site import site
 
