@@ -24,7 +24,7 @@ from rigd.cli.options import (
 from rigd.cli.output import note, print_rows
 from rigd.errors import RigdError
 from rigd.zr.options import Options, ShareBy
-from rigd.zr.undercatch import TRANSFERS
+from rigd.zr.shields import TRANSFERS
 
 commands = typer.Typer()
 

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from rigd.errors import RigdError
 from rigd.weather.event_rule import DEFAULT_RULE
-from rigd.zr.undercatch import transfer_of
+from rigd.zr.shields import transfer_of
 
 ShareBy = Literal["number", "mass"]
 
