@@ -32,7 +32,9 @@ class Deferred(Generic[Item, Result]):
             self._items = []
 
     def take(self) -> list[Result]:
-        """The results of all that was added since the last time, in order."""
+        """The results of all that was added since the last time, in order. No thread is left."""
         lots, rest, self._lots, self._items = self._lots, self._items, [], []
-        last = self._work(rest)
+        with self._thread:
+            self._thread = ThreadPoolExecutor(1, "deferred")  # which starts one only when needed
+            last = self._work(rest)
         return [result for lot in lots for result in lot.result()] + last

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -21,9 +23,11 @@ from tests.store.rows import RUN
 @given(st.lists(st.integers(0, 2 * AT_ONCE), max_size=12))
 def test_results_come_once_and_in_order_however_the_work_was_split(counts):
     deferred, total = Deferred(lambda items: [-item for item in items]), 0
+    threads = set(threading.enumerate())
     for count in counts:
         deferred.add(range(total, total := total + count))
     assert deferred.take() == [-item for item in range(total)]
+    assert set(threading.enumerate()) <= threads
     assert deferred.take() == []
 
 
