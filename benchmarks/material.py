@@ -43,7 +43,7 @@ def real_recording(folder: Path, particles: float, frames: int) -> Path | None:
     if "RIGD_REAL_DATA" not in os.environ:
         return None
     folder.mkdir()
-    each = round(particles * (frames + 2 * LEAD_FRAMES) / 5)  # one is seen in 2.5 frames at least
+    each = round(particles * (frames + 2 * LEAD_FRAMES) / 2)  # each is in a frame at least
     scene = Scene([Fall("snowflake", each), Fall("graupel", each)], SEED, per_frame=particles)
     for number, frame in enumerate(islice(scene.frames(), LEAD_FRAMES, LEAD_FRAMES + frames)):
         cv2.imwrite(str(folder / f"{number:06}.pgm"), frame.pixels)
