@@ -9,6 +9,7 @@ demo: .venv/installed .venv/compiled
 
 # Many tests wait on a live daemon, so more workers than cores still pay.
 test: .venv/installed-dev .venv/compiled
+	$(BIN)/rigd run --compile-only
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: .venv/installed-dev

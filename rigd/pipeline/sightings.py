@@ -23,7 +23,8 @@ def row_of(
     above, below = view.visibility.blind_rows(particle.box)
     whole = dict.fromkeys(WHOLE_COLUMNS)
     if not particle.flags & Flag.CUT.value:
-        values = particle.smear_px, particle.smear_error_px, *shape(particle.cutout.mask)
+        smear = _to_hundredths(particle.smear_px), _to_hundredths(particle.smear_error_px)
+        values = *smear, *shape(particle.cutout.mask)
         whole = dict(zip(WHOLE_COLUMNS, values, strict=True))
     if view.preparer.kind.interlaced:  # the rows that were filled in hide the smear
         whole.update(smear_px=None, smear_error_px=None)
@@ -41,7 +42,13 @@ def row_of(
         "flags": particle.flags,
         **whole,
         **link._asdict(),
+        "link_odds": _to_hundredths(link.link_odds),
     }
+
+
+def _to_hundredths(value: float | None) -> float | None:
+    """The last digits of a compiled sum depend on the processor, and on what was cached."""
+    return None if value is None else round(value, 2)
 
 
 def crop_of(particle: Particle, frame: Frame) -> Crop:

@@ -99,7 +99,9 @@ def test_every_layout_of_tiff_plays_and_is_left_as_it_was(tmp_path, pictures, nu
     ],
 )
 def test_tiff_of_any_mode_reads_as_pillow_reads_it(tmp_path, pictures, mode, options):
-    page = PIL.Image.fromarray(pictures[0]).convert(mode)
+    picture = pictures[0] // 16
+    picture[10:20, 10:20] += 240  # a particle, from which deeper modes tell their depth
+    page = PIL.Image.fromarray(picture).convert(mode)
     page.save(tmp_path / "one.tif", **options)
     page.save(tmp_path / "two.tif", save_all=True, append_images=[page], **options)
     with (tmp_path / "one.tif").open("rb") as file:
