@@ -28,7 +28,9 @@ class Watched(NamedTuple):
 def watch(
     folder: Path, particles: int, fps: int, seconds: int, frames: Path | None = None
 ) -> Watched:
-    frames = frames or recording(folder / "frames", particles, LOOP_FRAMES if particles else 8)
+    frames = frames or recording(
+        folder / "frames", particles, LOOP_FRAMES if particles else 8, fps=fps
+    )
     began_s = time.time()
     with Rig(folder, {"kind": "replay", "path": frames, "loop": True, "fps": fps}) as rig:
         rig.stores_more(60)
@@ -54,12 +56,14 @@ def measure() -> Iterator[Figure]:
         with scratch() as folder:
             yield _fast(watch(folder, particles, fps, seconds), f"{fps} fps, {particles} rendered")
         with scratch() as folder:
-            if real := real_recording(folder / "frames", particles, LOOP_FRAMES):
+            if real := real_recording(folder / "frames", particles, LOOP_FRAMES, fps):
                 watched = watch(folder, particles, fps, seconds, real)
                 yield _fast(watched, f"{fps} fps, {particles} real")
-    for fps in (200, 600):
-        with scratch() as folder:
-            yield _overload(folder, fps)
+    with scratch() as folder:
+        hastened = watch(folder, 50, 140, 60, recording(folder / "frames", 50, LOOP_FRAMES))
+        yield _fast(hastened, "140 fps, falling 4.7 times too fast, 50 rendered")
+    with scratch() as folder:
+        yield _overload(folder, 200)
     with scratch() as folder:
         yield from _empty_sky(folder)
 

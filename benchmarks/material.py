@@ -20,7 +20,7 @@ from rigd.simulation.storm import Storm, render
 
 # Fresh for each run, so that nothing can be tuned to it. Set it to repeat a run.
 SEED = int(os.environ.get("RIGD_BENCHMARK_SEED", secrets.randbelow(10**6)))
-LEAD_FRAMES = 15  # in which a scene fills with snow
+LEAD_S = 0.5  # in which a scene fills with snow
 
 
 @contextmanager
@@ -29,23 +29,27 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def recording(folder: Path, particles: float, frames: int, suffix: str = ".pgm") -> Path:
+def recording(
+    folder: Path, particles: float, frames: int, suffix: str = ".pgm", fps: float = 30
+) -> Path:
     """1280×960 frames with sensor noise, in files that are uncompressed by default."""
     folder.mkdir()
-    storm = Storm(seed=SEED, particles_per_frame=particles)
+    storm = Storm(seed=SEED, particles_per_frame=particles, fps=fps)
     for number, (frame, _) in enumerate(render(storm, frames)):
         cv2.imwrite(str(folder / f"{number:06}{suffix}"), frame.pixels)
     return folder
 
 
-def real_recording(folder: Path, particles: float, frames: int) -> Path | None:
+def real_recording(folder: Path, particles: float, frames: int, fps: float = 30) -> Path | None:
     """Likewise, of real crops pasted into frames. None without RIGD_REAL_DATA."""
     if "RIGD_REAL_DATA" not in os.environ:
         return None
     folder.mkdir()
-    each = round(particles * (frames + 2 * LEAD_FRAMES) / 2)  # each is in a frame at least
-    scene = Scene([Fall("snowflake", each), Fall("graupel", each)], SEED, per_frame=particles)
-    for number, frame in enumerate(islice(scene.frames(), LEAD_FRAMES, LEAD_FRAMES + frames)):
+    lead = round(LEAD_S * fps)
+    each = round(particles * (frames + 2 * lead) / 2 * 30 / fps)  # each is in view for 1/30 s
+    falls = [Fall("snowflake", each), Fall("graupel", each)]
+    scene = Scene(falls, SEED, per_frame=particles, fps=fps)
+    for number, frame in enumerate(islice(scene.frames(), lead, lead + frames)):
         cv2.imwrite(str(folder / f"{number:06}.pgm"), frame.pixels)
     return folder
 

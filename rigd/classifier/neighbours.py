@@ -47,7 +47,8 @@ class Neighbours:
         distinct, which = np.unique(self.points, axis=0, return_inverse=True)
         copies = np.zeros((len(distinct), self.classes.max() + 1))
         np.add.at(copies, (which, self.classes), 1)
-        search = NearestNeighbors(n_neighbors=min(self.k, len(distinct)), leaf_size=60)
+        enough = 1 + np.searchsorted(np.sort(copies.sum(axis=1)).cumsum(), self.k)  # for k votes
+        search = NearestNeighbors(n_neighbors=min(int(enough), len(distinct)), leaf_size=40)
         return search.fit(distinct.astype(np.float64)), copies
 
 

@@ -1,6 +1,5 @@
 """Commands that turn frames into a database."""
 
-import gc
 import os
 import signal
 from pathlib import Path
@@ -18,6 +17,7 @@ from rigd.cli.options import (
 )
 from rigd.cli.output import note, progress
 from rigd.errors import RigdError
+from rigd.heap import collect_seldom, share_one_heap
 
 commands = typer.Typer()
 
@@ -68,8 +68,10 @@ def replay(
     settings = settings_from(config, db)
     if timezone is not None:
         settings = settings.with_camera(timezone=timezone)
+    share_one_heap()
     chosen = load_model(model or settings.model_file)
-    gc.freeze()  # or each full collection would walk Numba's objects
+    chosen.warm_up()
+    collect_seldom()
     totals = job.replay(
         path,
         settings,

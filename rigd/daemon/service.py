@@ -1,6 +1,5 @@
 """`rigd run`: the loop that takes frames from the camera, through the pipeline, to the writer."""
 
-import gc
 import logging
 import signal
 import sys
@@ -19,10 +18,12 @@ from rigd.daemon.systemd import Notifier
 from rigd.daemon.waiting import wait_for_database, why_not_open
 from rigd.daemon.writer_thread import WriterThread
 from rigd.errors import RigdError
+from rigd.heap import collect_seldom, share_one_heap
 from rigd.pipeline.claim import new_run
 from rigd.pipeline.steps import Pipeline, warm_up
 from rigd.records import Frame, UnreadableFrame
 from rigd.settings import Settings
+from rigd.store.batch import LARGEST_BATCH_BYTES
 from rigd.times import SECOND_US, now_us
 
 log = logging.getLogger(__name__)
@@ -37,10 +38,11 @@ DISK_HUNG_S = 120
 
 def run(settings: Settings) -> None:
     """Capture until SIGTERM or SIGINT, or until a recording that does not loop has ended."""
+    share_one_heap()
     custody = Custody(settings.store.path)  # the writer closes it, as the last to use it
     why_not_open(custody)  # a mistake is reported before the wait for machine code
     models = load_code(settings)
-    gc.freeze()  # or each full collection would stop the loop to walk Numba's objects
+    collect_seldom()
     _Daemon(settings, custody, models).run()
 
 
@@ -93,6 +95,8 @@ class _Daemon:
             due_s = 0.0
             while not (self._stopping or self._camera.has_ended):
                 self._take_a_frame()
+                if self._pipeline.batch.size_bytes > LARGEST_BATCH_BYTES:
+                    self._submit_batch()
                 if time.monotonic() >= due_s:
                     due_s = time.monotonic() + COMMIT_EVERY_S
                     self._submit_batch()
@@ -146,10 +150,8 @@ class _Daemon:
         self._outages.extend(self._pipeline.batch, now_us())
         self._clock.mark(self._pipeline.batch)
         self._writer.weigh_backlog()
-        # Crops that have to wait take half the memory once they are encoded.
-        self._pipeline.encodes_crops = self._writer.keeps_every_crop or not self._writer.is_idle
         if self._pipeline.batch and not self._writer.is_full:
-            self._writer.submit(self._pipeline.take_batch())
+            self._writer.submit(self._pipeline.hand_over())
         self._models.look()
         if (model := self._models.model) is not self._pipeline.model:
             log.info("labelling with %s from now on", model.name)
@@ -174,7 +176,7 @@ class _Daemon:
         self._pipeline.flush()
         self._outages.extend(self._pipeline.batch, now_us())
         self._clock.mark(self._pipeline.batch)
-        self._writer.submit(self._pipeline.take_batch())
+        self._writer.submit(self._pipeline.hand_over())
         if lost := self._writer.finish(LAST_COMMIT_S):
             log.error("%d frames could not be written: %s", lost, self._writer.failure)
         log.info("stopped after %s", self._pipeline.account.totals)

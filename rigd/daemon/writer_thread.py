@@ -1,4 +1,7 @@
-"""Commits batches from a thread of its own, so that a slow, locked or full disk stops nothing."""
+"""Labels, encodes and commits batches in a thread of its own.
+
+That is half of the work, so both cores are used, and a slow, locked or full disk stops nothing.
+"""
 
 import logging
 import math
@@ -11,7 +14,7 @@ from rigd.daemon.tally_process import TallyProcess
 from rigd.errors import RigdError
 from rigd.settings import Settings
 from rigd.store.batch import Batch
-from rigd.store.budget import EVERY_CROP, Budget, budget_for, read_usage
+from rigd.store.budget import EVERY_CROP, Budget
 from rigd.store.database import DamagedError, UnavailableError
 from rigd.store.disk import disk_space
 from rigd.store.runs import Run
@@ -21,9 +24,9 @@ from rigd.times import now_us
 
 log = logging.getLogger(__name__)
 
-BACKLOG_BYTES = 80 << 20  # about 45 s of ten particles a frame
+BACKLOG_BYTES = 80 << 20  # about 40 s of ten particles a frame
 BACKLOG_BATCHES = 20_000
-BATCHES_A_COMMIT = 8
+BATCHES_A_COMMIT, BEHIND_BATCHES = 8, 4
 RETRY_S = 0.1
 PATIENCE_S = 2  # another writer's turn may be slow, and that is no fault
 LOOK_EVERY_S = 0.5  # at the file, when there is nothing to commit
@@ -58,10 +61,6 @@ class WriterThread:
         return self._thread.is_alive()
 
     @property
-    def keeps_every_crop(self) -> bool:
-        return self._writer.keeps_every_crop
-
-    @property
     def saves_pictures(self) -> bool:
         return self.budget is None or self.budget.keeping.share > 0
 
@@ -89,6 +88,10 @@ class WriterThread:
         return [warning for warning in warnings if isinstance(warning, str)]
 
     def submit(self, batch: Batch) -> None:
+        """Once the writer is behind, the caller does what it can of the writer's work."""
+        if len(self._backlog) >= BEHIND_BATCHES:
+            batch.label()
+            batch.encode_crops()
         self._backlog.append(batch)
         self.weigh_backlog()
         self._wake.set()
@@ -127,7 +130,8 @@ class WriterThread:
                     if self._tally(now_us(), most_minutes=1):
                         tally_due_s = time.monotonic() + TALLY_BEHIND_S
                     with self._database.read() as connection:
-                        self._note(budget_for(self._settings, read_usage(connection)))
+                        self._writer.renew_budget(connection)
+                    self._note(self._writer.budget)
                 else:
                     self._wake.wait(LOOK_EVERY_S)
                     self._wake.clear()
@@ -197,6 +201,6 @@ class WriterThread:
     def _note(self, budget: Budget | None) -> None:
         before = self.budget.keeping if self.budget else EVERY_CROP
         if budget and budget.keeping.name != before.name:
-            why = "the disk is nearly full" if budget.is_low else "as the disk and settings allow"
+            why = "the disk is nearly full" if budget.is_low else "as disk, snow and settings allow"
             log.warning("keeping %s from now on: %s", budget.keeping.name, why)
         self.budget = budget

@@ -14,6 +14,7 @@ from rigd.records import Cutout, Image, Integers
 
 STORED = ("outline", "shading")  # databases hold these, in this order: only ever add to the end
 STANDARD_PIXEL_MM = 0.1
+AT_ONCE = 64  # cutouts, which then stay in the processor's cache
 
 
 def stored_pixel_mm(pixel_mm: float) -> float:
@@ -26,10 +27,12 @@ def stored_descriptors(cutouts: Sequence[Cutout], pixel_mm: float) -> list[bytes
     if not cutouts:
         return []
     scaled = at_scale(cutouts, pixel_mm, stored_pixel_mm(pixel_mm))
-    pixels = bytearray().join(image.data for cutout in scaled for image in cutout)
     shapes = np.array([cutout.mask.shape for cutout in scaled])
     values = np.empty((len(shapes), sum(map(length, STORED))), np.float32)
-    _describe_all(np.frombuffer(pixels, np.uint8), shapes, values)
+    for start in range(0, len(scaled), AT_ONCE):
+        lot = slice(start, start + AT_ONCE)
+        pixels = bytearray().join(image.data for cutout in scaled[lot] for image in cutout)
+        _describe_all(np.frombuffer(pixels, np.uint8), shapes[lot], values[lot])
     return list(map(bytes, values.astype("<f2")))
 
 

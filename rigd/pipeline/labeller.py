@@ -1,35 +1,31 @@
 """The pipeline's classify step, which labels many sightings at once as that costs far less."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from rigd.classifier.model import Answer, Model
+from rigd.classifier.model import Model
 from rigd.features.stored import stored_descriptors
-from rigd.pipeline.deferred import Deferred
 from rigd.records import Cutout
 from rigd.store.batch import SightingRow
 
 log = logging.getLogger(__name__)
 
-COLUMNS = "descriptor", *Answer._fields
-
 
 class Labeller:
-    """Fills the COLUMNS of rows."""
+    """Fills in each row's descriptor, and the model's answer."""
 
     def __init__(self, model: Model, pixel_mm: float) -> None:
         self._label = partial(_labelled, model, pixel_mm)
-        self._waiting = Deferred(self._label)
+        self._waiting: list[tuple[SightingRow, Cutout]] = []
 
     def add(self, rows: Sequence[SightingRow], cutouts: Sequence[Cutout]) -> None:
-        """The rows have their labels after `finish`."""
-        for row in rows:
-            row.update(dict.fromkeys(COLUMNS))  # or a row would grow while a preview copies it
-        self._waiting.add(zip(rows, cutouts, strict=True))
+        self._waiting += zip(rows, cutouts, strict=True)
 
-    def finish(self) -> None:
-        self._waiting.take()
+    def hand_over(self) -> Callable[[], object]:
+        """A function that labels the rows that were added since the last time, in any thread."""
+        waiting, self._waiting = self._waiting, []
+        return partial(self._label, waiting)
 
     def preview(self, rows: Sequence[SightingRow], cutouts: Sequence[Cutout]) -> list[SightingRow]:
         """Labelled copies of rows that may still be waiting. Any thread may ask."""

@@ -26,6 +26,7 @@ from rigd.pipeline.steps import Pipeline
 from rigd.recordings.recording import Recording
 from rigd.records import Frame, Trouble, UnreadableFrame
 from rigd.settings import Settings
+from rigd.store.batch import LARGEST_BATCH_BYTES
 from rigd.store.database import Database
 from rigd.store.disk import disk_space
 from rigd.store.optics import warn_of_other_optics
@@ -156,13 +157,12 @@ def _store(
         for minute in batch.minutes.values():
             minute.troubles |= troubles
         writer.commit([batch], finished)
-        pipeline.encodes_crops = writer.keeps_every_crop
 
     pipeline.store_from = run.next_frame
     due_s = time.monotonic() + COMMIT_EVERY_S
     for frame in frames:
         pipeline.feed(frame)
-        if time.monotonic() >= due_s:
+        if time.monotonic() >= due_s or pipeline.batch.size_bytes > LARGEST_BATCH_BYTES:
             due_s = time.monotonic() + COMMIT_EVERY_S
             commit(finished=False)
             writer.tally(frame.time_us, most_minutes=100)

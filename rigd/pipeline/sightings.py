@@ -1,6 +1,7 @@
 """What is stored of a particle: its row of `particles`, and its picture."""
 
 from rigd.classes import Flag
+from rigd.recordings.png import scanlines
 from rigd.records import CROP_MARGIN_PX, Frame, Particle
 from rigd.settings import OpticsSettings
 from rigd.store.batch import Crop, SightingRow
@@ -9,29 +10,28 @@ from rigd.vision.shape import shape
 from rigd.vision.track import Link
 from rigd.vision.view import View
 
-# Of a whole particle only: the border gives a cut one an edge that is not its own.
-WHOLE_COLUMNS = "smear_px", "smear_error_px", "aspect_ratio", "orientation_deg", "complexity"
+_CUT = Flag.CUT.value
 
 
 def row_of(
     particle: Particle, link: Link, number: int, frame: Frame, view: View, optics: OpticsSettings
 ) -> SightingRow:
-    """Every column but the classifier's."""
+    """Every column but the ids. The classifier's are filled in later."""
     pixel_mm2 = round(optics.pixel_mm**2, 15)  # 0.1 squared is to be 0.01
     assert view.visibility
-    room = max(1, view.visibility.room_px(particle.box.width, particle.box.height))
+    x, y, width, height = particle.box
+    room = max(1, view.visibility.room_px(width, height))
     above, below = view.visibility.blind_rows(particle.box)
-    whole = dict.fromkeys(WHOLE_COLUMNS)
-    if not particle.flags & Flag.CUT.value:
-        smear = _to_hundredths(particle.smear_px), _to_hundredths(particle.smear_error_px)
-        values = *smear, *shape(particle.cutout.mask)
-        whole = dict(zip(WHOLE_COLUMNS, values, strict=True))
-    if view.preparer.kind.interlaced:  # the rows that were filled in hide the smear
-        whole.update(smear_px=None, smear_error_px=None)
+    is_whole = not particle.flags & _CUT  # the border gives a cut one an edge that is not its own
+    has_smear = is_whole and not view.preparer.kind.interlaced  # filled-in rows hide it
+    aspect_ratio, orientation, complexity = shape(particle.cutout.mask) if is_whole else [None] * 3
     return {
         "frame": number,
         "time_us": frame.time_us,
-        **particle.box._asdict(),
+        "x": x,
+        "y": y,
+        "width": width,
+        "height": height,
         "pixel_count": particle.pixel_count,
         "area_mm2": particle.pixel_count * pixel_mm2,
         "max_dimension_mm": particle.max_dimension_px * optics.pixel_mm,
@@ -40,18 +40,29 @@ def row_of(
         "blind_below_px": below,
         "sharpness": particle.sharpness,
         "flags": particle.flags,
-        **whole,
-        **link._asdict(),
-        "link_odds": _to_hundredths(link.link_odds),
+        "smear_px": _to_hundredths(particle.smear_px) if has_smear else None,
+        "smear_error_px": _to_hundredths(particle.smear_error_px) if has_smear else None,
+        "aspect_ratio": aspect_ratio,
+        "orientation_deg": orientation,
+        "complexity": complexity,
+        "track": link.track,
+        "step": link.step,
+        "link_odds": None if link.link_odds is None else _to_hundredths(link.link_odds),
+        "drift_m_s": link.drift_m_s,
+        "fall_speed_m_s": link.fall_speed_m_s,
+        "descriptor": None,
+        "label": None,
+        "confidence": None,
+        "likelihoods": None,
     }
 
 
-def _to_hundredths(value: float | None) -> float | None:
+def _to_hundredths(value: float) -> float:
     """The last digits of a compiled sum depend on the processor, and on what was cached."""
-    return None if value is None else round(value, 2)
+    return round(value, 2)
 
 
 def crop_of(particle: Particle, frame: Frame) -> Crop:
     """The frame's own pixels around the particle, copied so that the frame can go."""
     box = grown(particle.box, CROP_MARGIN_PX, frame.pixels.shape)
-    return Crop(box.x, box.y, frame.pixels[region(box)].copy())
+    return Crop(box.x, box.y, scanlines(frame.pixels[region(box)]))

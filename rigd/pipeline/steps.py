@@ -1,7 +1,6 @@
 """From frames to sightings. `Pipeline._analyse` lists the steps."""
 
 import logging
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -10,13 +9,12 @@ import numpy as np
 from rigd.classifier.model import Model
 from rigd.errors import RigdError
 from rigd.pipeline.account import Account, Totals
-from rigd.pipeline.deferred import Deferred
 from rigd.pipeline.labeller import Labeller
 from rigd.pipeline.queue import FrameQueue, Queued
 from rigd.pipeline.sightings import crop_of, row_of
 from rigd.records import Frame, Particle, Trouble, UnreadableFrame
 from rigd.settings import Settings
-from rigd.store.batch import Batch, Crop, SightingRow
+from rigd.store.batch import Batch, SightingRow
 from rigd.vision.binarize import binarize
 from rigd.vision.crop import crop
 from rigd.vision.glare import one_point_a_drop
@@ -49,8 +47,6 @@ class Pipeline:
         self.store_from = first_frame  # earlier frames are stored already, and only learnt from
         self.account = Account(settings.camera.fps)
         self.batch = Batch()
-        self.encodes_crops = True  # else the writer encodes the few that it keeps
-        self._crops = Deferred(self._encoded)
         self.latest: Analysed | None = None
         self.labeller = Labeller(model, settings.optics.pixel_mm)
         self.use_model(model)
@@ -72,10 +68,9 @@ class Pipeline:
             row_of(particle, link, self._number, frame, view, optics)
             for particle, link in zip(particles, links, strict=True)
         ]
-        # Classify and store. What is slow in these is left to another core.
+        # Classify and store. Both are finished a batch at once, in the daemon on another core.
         self.labeller.add(rows, [particle.cutout for particle in particles])
-        self._crops.add([crop_of(particle, frame) for particle in particles])
-        self.batch.particles += rows
+        self.batch.add(rows, [crop_of(particle, frame) for particle in particles])
         self.account.totals.sightings += len(rows)
         return Analysed(frame, particles, rows)
 
@@ -90,23 +85,20 @@ class Pipeline:
             self._take_next()
 
     def take_batch(self) -> Batch:
-        self._catch_up()
+        (batch := self.hand_over()).label()
+        return batch
+
+    def hand_over(self) -> Batch:
+        """The batch, whose `label` is left to the caller."""
         batch, self.batch = self.batch, Batch()
         batch.next_frame = self._number
+        batch.labelling.append(self.labeller.hand_over())
         return batch
 
     def use_model(self, model: Model) -> None:
-        self._catch_up()
+        self.batch.labelling.append(self.labeller.hand_over())
         self.model, self.labeller = model, Labeller(model, self._optics.pixel_mm)
         self.batch.models.append((len(self.batch.particles), model.name))
-
-    def _catch_up(self) -> None:
-        """Give every sighting in the batch its label and its crop."""
-        self.labeller.finish()
-        self.batch.add([], self._crops.take())
-
-    def _encoded(self, crops: Sequence[Crop]) -> list[Crop]:
-        return [Crop(one.x, one.y, one.png) if self.encodes_crops else one for one in crops]
 
     def _take_next(self) -> None:
         queued, account = self._queue.waiting.popleft(), self.account
@@ -121,8 +113,8 @@ class Pipeline:
             account.count_analysed(self.batch, queued.frame, self.view)
         self._number += 1
         if self._number <= self.store_from:
-            self._catch_up()
-            self.batch, account.totals = Batch(), Totals()
+            self.hand_over()
+            account.totals = Totals()
             self.use_model(self.model)
 
     def _try_to_analyse(self, queued: Queued) -> Unusable | None:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from stat import S_ISREG
 from threading import RLock
 
 import cv2
@@ -50,9 +51,9 @@ def decode_image(png: bytes) -> Image:
 def read_grey(path: Path) -> Grey:
     """The picture in a file, as (rows, columns) of 8 or 16 bits. Raises ImageError."""
     with decoding(path):
-        if path.stat().st_size > MAX_FILE_BYTES:
+        if (status := path.stat()).st_size > MAX_FILE_BYTES:
             raise ImageError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB an image")
-        if not path.is_file():  # a pipe would never end
+        if not S_ISREG(status.st_mode):  # a pipe would never end
             raise EOFError
         with path.open("rb") as file:
             if file.peek().startswith((b"II", b"MM")):

@@ -1,8 +1,9 @@
 """The PNG writer for crops and frames, three times as fast as OpenCV writes them and as small."""
 
 import struct
+from typing import cast
 
-import numpy as np
+import cv2
 from isal import igzip_lib, isal_zlib
 
 from rigd.records import Image
@@ -11,11 +12,17 @@ SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 def encode_png(pixels: Image) -> bytes:
-    """8-bit grey and unfiltered: most of a crop is sensor noise, which no filter shrinks."""
-    height, width = pixels.shape
-    rows = np.zeros((height, 1 + width), np.uint8)  # each starts with its filter type
-    rows[:, 1:] = pixels
-    header = struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
+    return png_of(scanlines(pixels))
+
+
+def scanlines(pixels: Image) -> Image:
+    """A copy in which each row starts with 0, for no filter: none shrinks sensor noise."""
+    return cast(Image, cv2.copyMakeBorder(pixels, 0, 0, 1, 0, cv2.BORDER_CONSTANT))
+
+
+def png_of(rows: Image) -> bytes:
+    """8-bit grey, from its `scanlines`."""
+    header = struct.pack(">IIBBBBB", rows.shape[1] - 1, len(rows), 8, 0, 0, 0, 0)
     # Nor does noise repeat, so looking back further than for runs only costs time and bytes.
     packed = igzip_lib.compress(rows.data, 1, igzip_lib.COMP_ZLIB, hist_bits=1)
     return SIGNATURE + _chunk(b"IHDR" + header) + _chunk(b"IDAT" + packed) + _chunk(b"IEND")

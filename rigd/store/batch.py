@@ -1,15 +1,16 @@
 """What is waiting to be committed: frames, their particles and their crops, all together."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from rigd.recordings.png import encode_png
+from rigd.recordings.png import png_of
 from rigd.records import Image
-from rigd.times import MINUTE_US
+from rigd.times import MINUTE_US, SECOND_US
 
 ROW_BYTES = 1600  # what a row takes in memory, beside its picture
+LARGEST_BATCH_BYTES = 12 << 20  # then it is handed over, while the processor's cache still has it
 
 
 SightingRow = dict[str, Any]  # by column of `particles`, less the ids
@@ -18,11 +19,11 @@ SightingRow = dict[str, Any]  # by column of `particles`, less the ids
 class Crop(NamedTuple):
     x: int
     y: int
-    picture: bytes | Image  # a PNG, or pixels that need only be encoded if they are kept
+    picture: bytes | Image  # a PNG, or scanlines that need only be encoded if they are kept
 
     @property
     def png(self) -> bytes:
-        return self.picture if isinstance(self.picture, bytes) else encode_png(self.picture)
+        return self.picture if isinstance(self.picture, bytes) else png_of(self.picture)
 
 
 class Outage(NamedTuple):
@@ -54,11 +55,17 @@ class Batch:
     files: list[str] = field(default_factory=list)
     models: list[tuple[int, str]] = field(default_factory=list)  # from this particle of the batch
     cameras: list[tuple[int, str]] = field(default_factory=list)  # time_us and description
+    labelling: list[Callable[[], object]] = field(default_factory=list)  # that is still to be done
     next_frame: int = 0
     size_bytes: int = 0
 
     def __bool__(self) -> bool:
         return bool(self.minutes or self.outages or self.models or self.cameras)
+
+    @property
+    def sightings_a_second(self) -> float:
+        observed_us = sum(minute.observed_us for minute in self.minutes.values())
+        return len(self.particles) / observed_us * SECOND_US if observed_us else 0
 
     def minute(self, time_us: int) -> Minute:
         """The counts of the minute in which a frame came at `time_us`."""
@@ -72,8 +79,22 @@ class Batch:
     def add(self, particles: Sequence[SightingRow], crops: Sequence[Crop]) -> None:
         self.particles += particles
         self.crops += crops
-        self.size_bytes += sum(ROW_BYTES + sys.getsizeof(crop.picture) for crop in crops)
+        self.size_bytes += _size_bytes(crops)
+
+    def label(self) -> None:
+        """Give the rows their labels, unless that is done."""
+        while self.labelling:
+            self.labelling.pop()()
+
+    def encode_crops(self) -> None:
+        """As PNG they take half the memory."""
+        self.crops = [Crop(crop.x, crop.y, crop.png) for crop in self.crops]
+        self.size_bytes = _size_bytes(self.crops)
 
     def drop_pictures(self) -> None:
         self.crops = []
         self.size_bytes = ROW_BYTES * len(self.particles)
+
+
+def _size_bytes(crops: Sequence[Crop]) -> int:
+    return sum(ROW_BYTES + sys.getsizeof(crop.picture) for crop in crops)

@@ -2,8 +2,8 @@
 
 Room for those rows is set aside first. Of the rest, a third goes on every crop and a sixth on the
 best crop of each particle. The other half is spread evenly over the snow that is still to come.
-The choice rests only on what is on the disk, so a restart, an archive or another program's files
-are all allowed for.
+The choice rests on what is on the disk, so a restart, an archive or another program's files are
+all allowed for.
 """
 
 from functools import reduce
@@ -24,6 +24,8 @@ WINTER_SIGHTINGS = WINTER_HOURS * 3600 * 30 * PARTICLES_A_FRAME
 MOST_FOR_ROWS = 0.98  # of the room, so that there are always some pictures
 MARGIN = 0.1  # for a winter that is longer than expected
 STEADY_WITHIN = 0.2  # each change of the share is stored, so it does not follow every wobble
+# Above this, every crop would take 100 GB an hour, and the time that is needed for the frames.
+MOST_CROPS_A_SECOND = 4000
 _SAMPLE = 300
 
 
@@ -57,6 +59,7 @@ class Usage(NamedTuple):
     row_bytes: float = 250
     crop_bytes: float = 5000
     tracks_a_sighting: float = 1 / 3
+    sightings_a_second: float = 0  # just now
 
     def bytes_a_sighting(self, keeping: Keeping) -> float:
         pictured = 1 if keeping.every_crop else keeping.share * self.tracks_a_sighting
@@ -116,7 +119,7 @@ def plan(settings: Settings, usage: Usage, free_bytes: float) -> Budget:
     left_bytes = max(0, free_bytes - to_come * usage.row_bytes)
     affordable = left_bytes / usage.crop_bytes / to_come  # crops a sighting
     if affordable >= 1 or left_bytes > for_crops_bytes * 2 / 3:
-        keeping = EVERY_CROP
+        keeping = EVERY_CROP if usage.sightings_a_second <= MOST_CROPS_A_SECOND else BEST_CROPS
     elif left_bytes > for_crops_bytes / 2:
         keeping = BEST_CROPS
     else:

@@ -72,11 +72,8 @@ class Writer:
         self._watched_folder = settings.camera.watched_folder if settings else None
         self._after = Ids()
         self.progress = _Progress(CropChoice(run.started_us), run.id)
+        self._sightings_a_second = 0.0
         self.budget: Budget | None = None  # as of the last commit
-
-    @property
-    def keeps_every_crop(self) -> bool:
-        return self.budget is None or self.budget.keeping.every_crop
 
     def move_to(self, database: Database, after: Ids) -> None:
         """Go on in another database as a new run, with ids that leave room to join the two."""
@@ -86,6 +83,9 @@ class Writer:
         self.progress = replace(done, crops=CropChoice(done.crops.seed), run_id=None, share=None)
 
     def commit(self, batches: Sequence[Batch], finished: bool = False) -> None:
+        for batch in batches:  # before the transaction, for which other writers would wait
+            batch.label()
+            self._sightings_a_second = batch.sightings_a_second
         try:
             self._commit(batches, finished, one_by_one=False)
         except REJECTIONS:
@@ -96,11 +96,15 @@ class Writer:
         with self._database.write() as connection:
             return tally.refresh(connection, settled_before_us(at_us), most_minutes)
 
+    def renew_budget(self, connection: Connection) -> None:
+        if self._settings:
+            usage = read_usage(connection)._replace(sightings_a_second=self._sightings_a_second)
+            self.budget = budget_for(self._settings, usage, self.progress.share)
+
     def _commit(self, batches: Sequence[Batch], finished: bool, one_by_one: bool) -> None:
         done = replace(self.progress, crops=self.progress.crops.copy())
         with self._database.write() as connection:
-            if self._settings:
-                self.budget = budget_for(self._settings, read_usage(connection), done.share)
+            self.renew_budget(connection)
             keeping = self.budget.keeping if self.budget else EVERY_CROP
             stored_id = connection.scalar(select(func.max(particles.c.id))) or 0
             done.last_particle_id = max(stored_id, self._after.particle)

@@ -73,14 +73,18 @@ def _cover(
     """
     (height, width), (rows, columns) = mask.shape, pixels.shape
     left, top = left - CUTOUT_PAD_PX, top - CUTOUT_PAD_PX
+    first, stop = max(0, left), min(columns, left + width)
     loss = rim = covered = 0
     for y in range(max(0, top), min(rows, top + height)):
-        for x in range(max(0, left), min(columns, left + width)):
-            gain = int(np.int32(other[y, x]) - np.int32(pixels[y, x]))
-            if mask[y - top, x - left]:
-                loss -= gain * (gain < -faint)
-            elif y == top or y == top + height - 1 or x == left or x == left + width - 1:
-                rim, covered = rim + 1, covered + (gain > faint)
+        now, then, own = pixels[y, first:stop], other[y, first:stop], mask[y - top, first - left :]
+        for x in range(len(now)):
+            lost = np.int32(np.int32(now[x]) - np.int32(then[x]))
+            loss += int(np.int32(lost * (lost > faint) * own[x]))
         if loss > allowed:
             return 2.0
+    for y in range(max(0, top), min(rows, top + height)):
+        for x in range(first, stop):
+            if y == top or y == top + height - 1 or x == left or x == left + width - 1:
+                rim += 1
+                covered += int(np.int32(other[y, x]) - np.int32(pixels[y, x]) > faint)
     return covered / max(rim, 1)

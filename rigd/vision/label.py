@@ -50,19 +50,28 @@ def peaks_and_extents(excess: Image, labels: Labels, count: int) -> Labels:
     height, width = labels.shape
     found, seen = np.zeros((count, 6), np.int32), np.zeros(count, np.bool_)
     for y in range(height):
-        label, start, peak = 0, 0, 0  # of the present run of pixels
-        for x in range(width + 1):
-            here = labels[y, x] if x < width else 0
-            if here != label:
-                if label:
-                    if not seen[label]:
-                        seen[label], found[label, 2] = True, y
-                        found[label, 1] = found[label, 5] = start
-                    found[label, 0] = max(found[label, 0], peak)
-                    found[label, 1] = min(found[label, 1], start)
-                    found[label, 3] = max(found[label, 3], x - 1)
-                    found[label, 4] = y
-                label, start, peak = here, x, 0
-            if here:
-                peak = max(peak, excess[y, x])
+        # A pass for each label in the row, nearly always one, has no branch and is vectorised.
+        label = _highest_below(labels[y], np.int32(count))
+        while label:
+            peak, right, from_right = np.int32(0), np.int32(0), np.int32(0)
+            for x in range(width):
+                is_own = np.int32(labels[y, x] == label)
+                peak = max(peak, np.int32(is_own * excess[y, x]))
+                right = max(right, np.int32(is_own * np.int32(x)))
+                from_right = max(from_right, np.int32(is_own * np.int32(width - x)))
+            if not seen[label]:
+                seen[label], found[label, 2] = True, y
+                found[label, 1] = found[label, 5] = width - from_right
+            found[label, 0] = max(found[label, 0], peak)
+            found[label, 1] = min(found[label, 1], width - from_right)
+            found[label, 3], found[label, 4] = max(found[label, 3], right), y
+            label = _highest_below(labels[y], label)
     return found
+
+
+@compiled
+def _highest_below(labels: Labels, limit: np.int32) -> np.int32:
+    highest = np.int32(0)
+    for x in range(len(labels)):
+        highest = max(highest, np.int32(labels[x] * (labels[x] < limit)))
+    return highest

@@ -59,13 +59,15 @@ def smear(light: Image) -> tuple[float, float]:
     height, width = light.shape
     # Every frequency repeats after one period, so columns and rows can be folded onto that first.
     columns = np.zeros((_PERIOD_PX, width), np.float32)
-    rows = np.zeros((_PERIOD_PX, height), np.float32)
+    rows = np.zeros((height, _PERIOD_PX), np.float32)
     for y in range(height):
         for x in range(width):
             columns[y & (_PERIOD_PX - 1), x] += light[y, x]
-        for x in range(width):
-            rows[x & (_PERIOD_PX - 1), y] += light[y, x]
-    ratios = _ratios(_spectrum(columns), _spectrum(rows), _noise_power(light))
+        for start in range(0, width, _PERIOD_PX):
+            for x in range(min(_PERIOD_PX, width - start)):
+                rows[y, x] += light[y, np.uint64(start + x)]
+    down, across = _power(_TABLES.waves @ columns), _power(_TABLES.waves @ rows.T)
+    ratios = _ratios(down, across, _noise_power(light))
     total = lengths = squares = 0.0
     for trial in range(len(_TABLES.lengths_px)):
         tallness = weight = 1.0
@@ -104,9 +106,8 @@ def _ratios(down: Floats, across: Floats, noise: float) -> Floats:
 
 
 @compiled
-def _spectrum(lines: NDArray[np.float32]) -> Floats:
-    """The power at each frequency, summed over the columns of `lines`, each one period long."""
-    parts = _TABLES.waves @ lines
+def _power(parts: NDArray[np.float32]) -> Floats:
+    """At each frequency, summed over lines of pixels. `parts` is indexed [wave, line]."""
     power = np.zeros(_COUNT)
     for wave in range(len(parts)):
         total = np.float32(0)

@@ -1,31 +1,29 @@
 """`rigd web`: the page, on a socket."""
 
-import ctypes
 import gc
 import logging
 import signal
 import socket
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import waitress
 
 from rigd.errors import RigdError
+from rigd.heap import share_one_heap
 from rigd.settings import Settings, WebSettings
 from rigd.web.guard import MOST_BODY_BYTES, Guard
 
 log = logging.getLogger(__name__)
 
 MOST_HEADER_BYTES = 32 << 10  # room for the cookies of other programs on localhost
-_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def serve(settings: Settings, config: Path | None) -> None:
     """Serve until SIGTERM or SIGINT. `config` is the settings' file, for `rigd train` to read."""
     guard = Guard(settings.web)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    _share_one_heap()
+    share_one_heap()
     with _bound(settings.web) as listener:
         from rigd.web.app import create_app, warm_up  # slow, so mistakes are reported first
 
@@ -45,12 +43,6 @@ def serve(settings: Settings, config: Path | None) -> None:
         address = f"[{host}]" if ":" in host else host
         log.info("Serving %s at http://%s:%d/", settings.store.path, address, port)
         server.run()
-
-
-def _share_one_heap() -> None:
-    """Requests take turns, so a heap for each thread would only multiply the memory in use."""
-    with suppress(AttributeError):  # not glibc
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _bound(web: WebSettings) -> socket.socket:

@@ -20,9 +20,9 @@ def test_the_file_is_what_the_code_now_builds(sim_frames):
     model = load_model()
     assert SHIPPED_MODEL.read_bytes() == (sim_frames.parent / "models/default.npz").read_bytes()
     points = (rendered(30, seed=0)[0] - model.centre) @ model.projection
-    gaps = np.abs(points[:, None] - model.classifier.points[:60]).max(axis=2).min(axis=0)
+    gaps = np.abs(points[:, None] - model.card["first_examples"]).max(axis=2).min(axis=0)
     # Another processor rounds differently, which may change how a few particles grow.
-    assert np.median(gaps[:30]) < 0.01
+    assert np.median(gaps) < 0.01
 
 
 def test_a_seed_gives_one_model():

@@ -72,7 +72,7 @@ class _Capture:
         if not isinstance(frame, Frame):
             self._send(replace(frame, dropped_before=self._dropped))
         else:
-            while (slot := self._buffer.put(frame.pixels)) is None:
+            while (slot := self._buffer.put(frame.pixels, self._settings.camera.fps)) is None:
                 if not frames_wait(self._settings.camera):
                     self._dropped += 1
                     return
