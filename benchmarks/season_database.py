@@ -183,7 +183,8 @@ def _store_run(
 ) -> None:
     sql = connection.exec_driver_sql
     sql(
-        "INSERT INTO runs VALUES (?, 'made-up season', NULL, ?, 'default', ?, 0.1, 250, ?, ?, 1)",
+        "INSERT INTO runs (id, source, settings, model, version, pixel_mm, depth_mm, started_us,"
+        " next_frame, finished) VALUES (?, 'made-up season', ?, 'default', ?, 0.1, 250, ?, ?, 1)",
         (
             run_id,
             Settings().model_dump_json(),
