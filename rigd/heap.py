@@ -1,4 +1,4 @@
-"""How a process that handles frames for long keeps its memory small, and quick to reuse."""
+"""How a process that works through frames or sightings keeps its memory small, and quick to reuse."""
 
 import ctypes
 import gc
@@ -13,7 +13,7 @@ def share_one_heap() -> None:
     with suppress(AttributeError):  # not glibc
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_ARENA_MAX, 1)
-        # Memory that went back to the kernel costs a page fault for each 4 kB of the next frame.
+        # Memory that went back to the kernel costs a page fault for each 4 kB that is next used.
         mallopt(_M_MMAP_THRESHOLD, KEPT_BYTES)
         mallopt(_M_TRIM_THRESHOLD, 2 * KEPT_BYTES)
 

@@ -11,6 +11,7 @@ from multiprocessing.pool import AsyncResult, Pool
 from typing import Any, TypeVar
 
 from rigd.errors import RigdError
+from rigd.heap import collect_seldom
 from rigd.lifetime import die_with_parent
 
 Item = TypeVar("Item")
@@ -62,6 +63,7 @@ def _start(work: Callable[[Any], Any]) -> None:
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     die_with_parent()
+    collect_seldom()
     os.nice(NICENESS)
 
 

@@ -17,7 +17,7 @@ from rigd.cli.options import (
 )
 from rigd.cli.output import note, progress
 from rigd.errors import RigdError
-from rigd.heap import collect_seldom, share_one_heap
+from rigd.heap import collect_seldom
 
 commands = typer.Typer()
 
@@ -68,7 +68,6 @@ def replay(
     settings = settings_from(config, db)
     if timezone is not None:
         settings = settings.with_camera(timezone=timezone)
-    share_one_heap()
     chosen = load_model(model or settings.model_file)
     chosen.warm_up()
     collect_seldom()

@@ -25,6 +25,7 @@ from rigd.cli import (
     zr,
 )
 from rigd.errors import RigdError
+from rigd.heap import share_one_heap
 
 
 class _Commands(TyperGroup):
@@ -74,6 +75,7 @@ def rigd(
 def main() -> NoReturn:
     # rigd's matrices are small: BLAS threads would only spin on the core that capture needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    share_one_heap()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("rigd").setLevel(logging.INFO)
     try:

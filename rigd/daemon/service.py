@@ -18,7 +18,7 @@ from rigd.daemon.systemd import Notifier
 from rigd.daemon.waiting import wait_for_database, why_not_open
 from rigd.daemon.writer_thread import WriterThread
 from rigd.errors import RigdError
-from rigd.heap import collect_seldom, share_one_heap
+from rigd.heap import collect_seldom
 from rigd.pipeline.claim import new_run
 from rigd.pipeline.steps import Pipeline, warm_up
 from rigd.records import Frame, UnreadableFrame
@@ -38,7 +38,6 @@ DISK_HUNG_S = 120
 
 def run(settings: Settings) -> None:
     """Capture until SIGTERM or SIGINT, or until a recording that does not loop has ended."""
-    share_one_heap()
     custody = Custody(settings.store.path)  # the writer closes it, as the last to use it
     why_not_open(custody)  # a mistake is reported before the wait for machine code
     models = load_code(settings)

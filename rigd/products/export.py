@@ -6,11 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from rigd.products.particles import Table, particle_table, sighting_table
+from rigd.products.particles import SHAPE, Table, particle_table, sighting_table
 from rigd.products.series import read_steps, series_table, spectrum_table
 from rigd.products.stretches import empty_stretch, stretch_reader, stretches
 from rigd.settings import Settings
 from rigd.store.database import Database
+from rigd.store.evidence import MEASURED
 from rigd.times import Span
 from rigd.workers import on_all_cores
 
@@ -41,7 +42,8 @@ def csv_text(
         first = next(parts)
         yield from chain([_header(first)], map(_rows, chain([first], parts)))
         return
-    table, (blocks, read) = _OF_TRACKS[name], stretch_reader(database, span)
+    table, also = _OF_TRACKS[name], SHAPE if name == "particles" else MEASURED
+    blocks, read = stretch_reader(database, span, also)
 
     def rows_of(block: Span) -> str:
         return _rows(table(stretch, settings)) if (stretch := read(block)) else ""

@@ -16,6 +16,7 @@ from rigd.weather.tracks import label_chances
 Table = dict[str, NDArray[Any]]
 
 CLASS_NAMES = np.array(COUNTED_AS, object)
+SHAPE = list(particles.c["aspect_ratio", "orientation_deg", "complexity"])
 _STORED: tuple[str, ...] = (
     *("frame", "track", "step", "x", "y", "width", "height", "pixel_count", "area_mm2"),
     *("max_dimension_mm", "volume_m3", "sharpness", "fall_speed_m_s"),

@@ -11,7 +11,7 @@ NO_CLASS = len(LABELS)  # the place of "unclassified" in classes.COUNTED_AS
 
 # The columns of a sighting that the estimate rests on.
 NEEDED = (
-    *("id", "run_id", "frame", "time_us", "track", "step", "flags", "confidence", "likelihoods"),
+    *("id", "run_id", "time_us", "track", "step", "flags", "confidence", "likelihoods"),
     *("x", "y", "width", "height", "pixel_count", "area_mm2", "max_dimension_mm", "volume_m3"),
     *("fall_speed_m_s", "drift_m_s", "link_odds", "smear_px", "smear_error_px"),
     *("blind_above_px", "blind_below_px"),

@@ -10,7 +10,6 @@ from pathlib import Path
 import waitress
 
 from rigd.errors import RigdError
-from rigd.heap import share_one_heap
 from rigd.settings import Settings, WebSettings
 from rigd.web.guard import MOST_BODY_BYTES, Guard
 
@@ -23,7 +22,6 @@ def serve(settings: Settings, config: Path | None) -> None:
     """Serve until SIGTERM or SIGINT. `config` is the settings' file, for `rigd train` to read."""
     guard = Guard(settings.web)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    share_one_heap()
     with _bound(settings.web) as listener:
         from rigd.web.app import create_app, warm_up  # slow, so mistakes are reported first
 
