@@ -1,4 +1,4 @@
-"""How a process that works through frames or sightings keeps its memory small, and quick to reuse."""
+"""How a process that works through frames or sightings keeps its memory small and quick."""
 
 import ctypes
 import gc
