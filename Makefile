@@ -2,14 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks warm
 
 demo: .venv/installed .venv/compiled
 	$(BIN)/rigd demo
 
 # Many tests wait on a live daemon, so more workers than cores still pay.
-test: .venv/installed-dev .venv/compiled
-	$(BIN)/rigd run --compile-only
+test: warm
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: .venv/installed-dev
@@ -18,8 +17,13 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: .venv/installed-dev .venv/compiled
+benchmarks: warm
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Or each of the many commands that follow would compile for itself.
+warm: .venv/installed-dev .venv/compiled
+	$(BIN)/python -m compileall -q rigd
+	$(BIN)/rigd run --compile-only
 
 # Numba sees that a function's own file has changed, but not that one which it calls has.
 .venv/compiled: $(shell grep -rl --include '*.py' compiled rigd) | $(BIN)/pip
