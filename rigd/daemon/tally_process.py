@@ -6,7 +6,6 @@ In the writer's thread it would hold up commits for seconds, and keep the memory
 import os
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from rigd.errors import RigdError
@@ -14,8 +13,6 @@ from rigd.lifetime import die_with_parent
 from rigd.store import tally
 from rigd.store.database import Database
 from rigd.times import MINUTE_US, Span
-
-NICENESS = 15
 
 
 class TallyProcess:
@@ -36,8 +33,8 @@ class TallyProcess:
             stdin=subprocess.DEVNULL,
             process_group=0,  # Ctrl-C is for the daemon
         )
-        with suppress(PermissionError):  # the daemon itself is nicer than that
-            os.setpriority(os.PRIO_PROCESS, self._process.pid, NICENESS)
+        # A process that is only nice keeps its core for milliseconds when the daemon wakes.
+        os.sched_setscheduler(self._process.pid, os.SCHED_IDLE, os.sched_param(0))
 
     def stop(self) -> None:
         """The minute is left out of date, for readers or the next run to tally."""

@@ -15,7 +15,7 @@ from rigd.errors import RigdError
 from rigd.settings import Settings
 from rigd.store.batch import Batch
 from rigd.store.budget import EVERY_CROP, Budget
-from rigd.store.database import DamagedError, UnavailableError
+from rigd.store.database import DamagedError, LockedError, UnavailableError
 from rigd.store.disk import disk_space
 from rigd.store.runs import Run
 from rigd.store.tally import first_crowded_us
@@ -42,7 +42,7 @@ class WriterThread:
         self._backlog: deque[Batch] = deque()
         self._tally_process = TallyProcess()
         self._wake = threading.Event()
-        self._finishing = self._abandoned = self._is_damaged = False
+        self._finishing = self._abandoned = self._is_damaged = self._is_locked = False
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
         self.is_full = False
         self.budget: Budget | None = None
@@ -66,7 +66,7 @@ class WriterThread:
 
     @property
     def _is_only_delayed(self) -> bool:
-        return "database is locked" in (self.failure or "") and not self.is_full
+        return bool(self.failure) and self._is_locked and not self.is_full
 
     @property
     def faults(self) -> list[str]:
@@ -145,7 +145,7 @@ class WriterThread:
                 is_brief = may_pass and time.monotonic() - failing_s < PATIENCE_S
                 if not is_brief and str(error) != self.failure:
                     log.error("cannot write, and will keep trying: %s", error)
-                    self.failure = str(error)
+                    self.failure, self._is_locked = str(error), isinstance(error, LockedError)
                 self._is_damaged |= isinstance(error, DamagedError)
                 time.sleep(RETRY_S)
 

@@ -41,6 +41,10 @@ class UnavailableError(StoreError):
     """The disk is full or failing, or another program is writing. It may work later."""
 
 
+class LockedError(UnavailableError):
+    """Another program is writing."""
+
+
 class RejectedError(StoreError):
     """The database will not take one of the values. Trying again will not help."""
 
@@ -49,7 +53,7 @@ _ERRORS = {
     sqlite3.SQLITE_CONSTRAINT: RejectedError,
     sqlite3.SQLITE_MISMATCH: RejectedError,
     sqlite3.SQLITE_TOOBIG: RejectedError,
-    sqlite3.SQLITE_BUSY: UnavailableError,
+    sqlite3.SQLITE_BUSY: LockedError,
     sqlite3.SQLITE_CORRUPT: DamagedError,
     sqlite3.SQLITE_FULL: UnavailableError,
     sqlite3.SQLITE_IOERR: UnavailableError,
@@ -135,7 +139,7 @@ class Database:
         with turn_to_write(self.log_path, wait_s) as is_ours:
             if not is_ours:
                 cure = _CURES[sqlite3.SQLITE_BUSY]
-                raise UnavailableError(f"{self.path}: database is locked: {cure}")
+                raise LockedError(f"{self.path}: database is locked: {cure}")
             yield
 
     @contextmanager
