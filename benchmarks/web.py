@@ -100,6 +100,9 @@ def _live(browser: Browser, folder: Path) -> Figure:
             review.keyboard.press("s")
             review.wait_for_timeout(1000)
         cores = (cpu_s(server.process.pid) - cpu_before_s) / (time.monotonic() - began_s)
+        pressed_s = time.monotonic()
+        review.wait_for_selector("text=All saved", timeout=300_000)
+        lag_s = time.monotonic() - pressed_s
         after, labels = rig.health, one(rig.db, "SELECT count(*) FROM reviews")
         assert now.is_visible(".frame")
         assert labels > LIVE_S / 2
@@ -108,7 +111,7 @@ def _live(browser: Browser, folder: Path) -> Figure:
         "Page: Now open and a label a second, beside 30 fps of 50 particles",
         f"{dropped} dropped of {after.analysed - before.analysed + dropped:,}"
         f" ({before.dropped - start.dropped} with no page open);"
-        f" `rigd web` takes {cores:.0%} of a core",
+        f" `rigd web` takes {cores:.0%} of a core; all {labels} labels saved {lag_s:.0f} s after",
         "no drops",
         not dropped,
     )

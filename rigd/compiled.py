@@ -5,8 +5,12 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.typed
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# A list that one compiled function hands to the next, with no Python object for each item.
+held_list: Callable[[], list[Any]] = numba.typed.List
 
 
 def compiled(function: Function) -> Function:

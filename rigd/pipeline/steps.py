@@ -57,9 +57,9 @@ class Pipeline:
         pixels, levels = view.steady(exposure)
         # Binarize, label, crop and measure.
         windows = binarize(pixels, view.background, levels)
-        components = label(windows, levels)
-        cropped = [crop(component, levels) for component in components]
-        measured = [measure(one) for one in cropped]
+        components = label(windows, levels.distinct)
+        cropped = crop(components, levels.faint, levels.white)
+        measured = measure(cropped)
         particles = view.in_the_air(measured, exposure, levels)
         particles = one_point_a_drop(particles, optics.pixel_mm)
         # Track.

@@ -30,7 +30,7 @@ from rigd.store.database import Database
 from rigd.store.evidence import Columns, aligned, block_at, nth_sighting_us, read_evidence
 from rigd.store.spans import during
 from rigd.store.tables import minutes, particles, reviews, tallies
-from rigd.times import ALL_TIME, MINUTE_US, Span
+from rigd.times import ALL_TIME, MINUTE_US, SECOND_US, Span
 from rigd.weather.calibration import Calibration, calibrate
 from rigd.weather.estimate import Fallen, estimate
 from rigd.weather.tallies import CELL, LAYOUT, TALLY, Tallies, tally
@@ -163,6 +163,13 @@ def read_fallen(connection: Connection, block: Span, also: Columns = ()) -> Fall
         return estimate(evidence)
     stored = np.frombuffer(b"".join(filter(None, connection.scalars(query))), TALLY)
     return estimate(evidence, stored["population"])
+
+
+def read_fallen_around(connection: Connection, time_us: int) -> Fallen | None:
+    """Quickly, for the tracks of one frame. In a crowded minute, a second tells enough."""
+    if _is_crowded(connection, time_us):
+        return read_fallen(connection, aligned(time_us, SECOND_US))
+    return read_fallen(connection, block_at(connection, time_us))
 
 
 def _current(

@@ -1,14 +1,15 @@
 """Step 1: the pixels that are brighter than the background by more than its noise."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from rigd.compiled import compiled
+from rigd.compiled import compiled, held_list
 from rigd.records import Image
 from rigd.vision.background import Background
 from rigd.vision.noise import Levels
+from rigd.vision.regions import Labels, regions
 
 TILE_PX = 4
 LIT_PIXELS_IN_A_TILE = 3  # fewer are noise, or a hot pixel that blinks
@@ -16,7 +17,7 @@ GLOW_REACH_PX = 4
 GLOW_SHARE = 8  # a pixel this many times dimmer than one nearby is only that one's glow
 DIM_IN_FAINT_LEVELS = 10  # the thin links of anything dimmer may be lost in the noise
 
-Rectangle = tuple[int, int, int, int]  # a Box as a plain tuple, which Numba takes in sooner
+Rectangle = tuple[int, int, int, int]  # as a Box
 
 
 class Window(NamedTuple):
@@ -27,22 +28,29 @@ class Window(NamedTuple):
     light: Image  # grey levels above the background
     excess: Image  # grey levels above the threshold
     binary: Image  # 1 on lit pixels, and on the small gaps between them
-    patch: cv2.typing.MatLike | None = None  # outline of the tiles that it was opened for
+    patches: Labels  # of the whole frame's tiles
+    patch: int  # the one that it was opened for
 
 
-def binarize(pixels: Image, background: Background, levels: Levels) -> list[Window]:
+def binarize(pixels: Image, background: Background, levels: Levels) -> Sequence[Window]:
     """Threshold a frame, in windows around its lit tiles: whole frames take ten times as long."""
     tiles = lit_tiles(pixels, background.threshold, levels.offset + levels.faint)
-    if not cv2.countNonZero(tiles):
-        return []
+    images = pixels, background.image, background.threshold
+    return windows_on(tiles, *images, levels.offset, levels.faint)
+
+
+@compiled
+def windows_on(
+    tiles: Image, pixels: Image, background: Image, threshold: Image, offset: int, faint: int
+) -> Sequence[Window]:
+    """A window on each patch of tiles that are 1."""
     # A spare tile all round keeps soft edges in the window, and a fluffy flake in one patch.
-    spread = cv2.dilate(tiles, np.ones((3, 3), np.uint8))
-    images, faint = (pixels, background.image, background.threshold), levels.faint
-    windows = []
-    for patch in cv2.findContours(spread, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        x, y, width, height = cv2.boundingRect(patch)
-        box = TILE_PX * x, TILE_PX * y, TILE_PX * width, TILE_PX * height
-        windows.append(Window(*box[:2], *binarize_box(*images, box, levels.offset, faint), patch))
+    patches, found = regions(dilate(tiles, 1), tiles)
+    windows = held_list()
+    for patch, (left, top, right, bottom), _, _ in found:
+        box = TILE_PX * left, TILE_PX * top, TILE_PX * (right - left), TILE_PX * (bottom - top)
+        light, excess, binary = binarize_box(pixels, background, threshold, box, offset, faint)
+        windows.append(Window(box[0], box[1], light, excess, binary, patches, patch))
     return windows
 
 

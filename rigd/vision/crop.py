@@ -1,15 +1,17 @@
 """Step 3: each particle cut out alone, along an outline set by its own brightness."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rigd.compiled import compiled
-from rigd.records import CUTOUT_PAD_PX, Box, Cutout, Image
-from rigd.vision.label import Component, Extent, Labels
-from rigd.vision.noise import Levels, quantile
+from rigd.compiled import compiled, held_list
+from rigd.records import CUTOUT_PAD_PX, Image
+from rigd.vision.label import Component
+from rigd.vision.noise import quantile
+from rigd.vision.regions import Extent, Labels, Region
 
 # Blur leaves an edge at half the brightness behind it, and a rim of ice is a little dimmer than
 # the particle as a whole. So the outline follows each particle's brightness, not the lamps'.
@@ -18,27 +20,31 @@ THIN_EDGE_SHARE = 0.15  # more for thin branches, which blur leaves dimmer than 
 
 
 class Cropped(NamedTuple):
-    box: Box  # in the frame
-    cutout: Cutout
+    """The two images are those of a Cutout."""
+
+    light: Image
+    mask: Image
+    x: int  # of its box in the frame
+    y: int
     brightness: float  # the median grey level above the background
 
 
-def crop(component: Component, levels: Levels) -> Cropped:
-    """Cut a component out of its window. A neighbour's pixels play no part."""
-    window, labels, number, extent = component
-    light, mask, x, y, brightness = _cut_out(
-        window.light, labels, number, extent, levels.faint, levels.white
-    )
-    height, width = mask.shape
-    box = Box(window.x + x, window.y + y, width - 2 * CUTOUT_PAD_PX, height - 2 * CUTOUT_PAD_PX)
-    return Cropped(box, Cutout(light, mask), brightness)
+@compiled
+def crop(components: Sequence[Component], faint: int, white: int) -> Sequence[Cropped]:
+    """Cut each component out of its window. A neighbour's pixels play no part."""
+    cropped = held_list()
+    for x, y, window, labels, region in components:
+        light, mask, left, top, brightness = _cut_out(window, labels, region, faint, white)
+        cropped.append(Cropped(light, mask, x + left, y + top, brightness))
+    return cropped
 
 
 @compiled
 def _cut_out(
-    window: Image, labels: Labels, number: int, extent: Extent, faint: int, white: int
+    window: Image, labels: Labels, region: Region, faint: int, white: int
 ) -> tuple[Image, Image, int, int, float]:
     """A cutout's light and mask, the x and y of its box in the window, and its brightness."""
+    number, extent, _, _ = region
     own, pad = _alone(window, labels, number, extent), CUTOUT_PAD_PX
     brightness, edge = _edge_level(own, faint, white)
     by_row, by_column = np.zeros(own.shape[0], np.uint8), np.zeros(own.shape[1], np.uint8)

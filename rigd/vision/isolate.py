@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigd.records import Box, Image, Particle
-from rigd.vision.binarize import Window, binarize_box
+from rigd.vision.binarize import TILE_PX, windows_on
 from rigd.vision.crop import crop
 from rigd.vision.label import label
 from rigd.vision.measure import measure
@@ -28,11 +28,9 @@ def isolate(image: Image, box: Box | None = None) -> Particle | None:
     # A crop is known to hold a particle, so it may be fainter than a frame would allow.
     levels = levels._replace(least=min(max(contrast // 8, 2), LEAST_FAINT_LEVEL))
     image, nothing = image.copy(), np.zeros(image.shape, np.uint8)  # as the kernel is compiled for
-    whole = 0, 0, image.shape[1], image.shape[0]
-    window = Window(
-        0, 0, *binarize_box(image, nothing, nothing, whole, levels.offset, levels.faint)
-    )
-    found = [measure(crop(component, levels)) for component in label([window], levels)]
+    everywhere = np.ones(image[::TILE_PX, ::TILE_PX].shape, np.uint8)
+    windows = windows_on(everywhere, image, nothing, nothing, levels.offset, levels.faint)
+    found = measure(crop(label(windows, levels.distinct), levels.faint, levels.white))
     if box is not None:
         return min(found, key=lambda particle: _distance(particle.box, box), default=None)
     return max(found, key=lambda particle: _prominence(particle, image.shape), default=None)

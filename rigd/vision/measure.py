@@ -1,29 +1,43 @@
 """Step 4: the size, centre and sharpness of a cropped particle."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from rigd.classes import Flag
 from rigd.compiled import compiled
-from rigd.records import CUTOUT_PAD_PX, Image, Particle
+from rigd.records import CUTOUT_PAD_PX, Box, Cutout, Image, Particle
 from rigd.settings import Settings
 from rigd.vision.crop import Cropped
 from rigd.vision.smear import smear
 
+_Sizes = tuple[float, float, int, float, float, float]
+_Measures = tuple[tuple[int, int, int, int], _Sizes, tuple[Image, Image], tuple[float, float]]
 
-def measure(cropped: Cropped) -> Particle:
+
+def measure(cropped: Sequence[Cropped]) -> list[Particle]:
     """Area, centroid, maximum (Feret) dimension, sharpness and smear, all in pixels."""
-    box, cutout, brightness = cropped
-    pixel_count, centre_x, centre_y, max_dimension, slope = _dimensions(*cutout)
-    # Blur rounds off the tips, the more so the wider the edge is than a perfect one's 2 px.
-    edge_px = brightness / max(slope, 1)
-    if pixel_count < 0.85 * math.pi / 4 * max_dimension**2:  # a disc has none
-        max_dimension += min(max(0.6 * (edge_px - 2), 0), 1)
-    x, y = box.x + centre_x - CUTOUT_PAD_PX, box.y + centre_y - CUTOUT_PAD_PX
-    sharpness = slope / brightness
-    measures = x, y, pixel_count, max_dimension, brightness, sharpness
-    return Particle(box, *measures, 0, cutout, *smear(cutout.light))
+    return [
+        Particle(Box._make(box), *sizes, 0, Cutout._make(images), *smears)
+        for box, sizes, images, smears in _measures(cropped)
+    ]
+
+
+@compiled
+def _measures(cropped: Sequence[Cropped]) -> list[_Measures]:
+    measures, pad = [], CUTOUT_PAD_PX
+    for light, mask, x, y, brightness in cropped:
+        pixel_count, centre_x, centre_y, max_dimension, slope = _dimensions(light, mask)
+        # Blur rounds off the tips, the more so the wider the edge is than a perfect one's 2 px.
+        edge_px = brightness / max(slope, 1)
+        if pixel_count < 0.85 * math.pi / 4 * max_dimension**2:  # a disc has none
+            max_dimension += min(max(0.6 * (edge_px - 2), 0), 1)
+        box = x, y, mask.shape[1] - 2 * pad, mask.shape[0] - 2 * pad
+        centre_x, centre_y = x + centre_x - pad, y + centre_y - pad
+        sizes = centre_x, centre_y, pixel_count, max_dimension, brightness, slope / brightness
+        measures.append((box, sizes, (light, mask), smear(light)))
+    return measures
 
 
 def flagged(particle: Particle, is_cut: bool, settings: Settings) -> Particle:

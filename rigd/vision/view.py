@@ -119,9 +119,9 @@ class View:
         self.visibility.find_opaque(self.background.image, self._usual_ground)
         for frame in frames if len(frames) > LEARNING_FRAMES / 2 else ():
             levels = self.background.levels(frame)
-            components = label(binarize(frame, self.background, levels), levels)
+            components = label(binarize(frame, self.background, levels), levels.distinct)
+            found = measure(crop(components, levels.faint, levels.white))
             with suppress(Unusable):
-                found = [measure(crop(one, levels)) for one in components[: MOST_PARTICLES + 1]]
                 self.visibility.look(p.box for p in self._without_artefacts(found, frame))
         self._flooded_in_a_row = 0
         self._lamps = self._lamps or LampWatch(self._usual_ground)

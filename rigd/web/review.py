@@ -10,12 +10,10 @@ from markupsafe import Markup
 from pydantic import AfterValidator, BaseModel, Field
 
 from rigd.classes import CLASSES, UNUSABLE
-from rigd.products.stretches import stretches
 from rigd.store import queues, reviews
-from rigd.store.database import Database
-from rigd.store.queues import ShownCrop
 from rigd.store.reviews import ChangedSinceError, Queue
-from rigd.times import Span
+from rigd.store.tally import read_fallen_around
+from rigd.weather.estimate import Fallen
 from rigd.web import models
 from rigd.web.bodies import Body
 from rigd.web.site import site
@@ -89,15 +87,14 @@ def leave() -> dict[str, Any]:
 @views.get("/review/particle/<int(max=4611686018427387904):particle_id>")
 def particle(particle_id: int) -> str:
     """Not for the random queue, whose labels must owe nothing to what the estimate goes by."""
-    with site().turn_to_count() as database:
-        with database.read() as connection:
-            track = queues.whole_track(connection, particle_id) or abort(404, "it has no crop")
-        speed_m_s = _speed_m_s(database, track[0])
+    with site().turn_to_count() as database, database.read() as connection:
+        track = queues.whole_track(connection, particle_id) or abort(404, "it has no crop")
+        fallen = read_fallen_around(connection, track[0].time_us)
     others = [crop for crop in track if crop.particle_id != particle_id]
     return render_template(
         "review/particle.html",
         others=others[:: math.ceil(len(others) / MOST_SIGHTINGS) or 1],
-        speed_m_s=speed_m_s,
+        speed_m_s=_speed_m_s(fallen, particle_id),
         seen_us=track[0].time_us,
     )
 
@@ -142,10 +139,9 @@ def _crops(wanted: _Wanted) -> str:
     return render_template("review/crops.html", crops=found, queue=wanted.queue)
 
 
-def _speed_m_s(database: Database, crop: ShownCrop) -> float:
-    """Its track's, as in the table of particles; NaN if it has none."""
-    for stretch in stretches(database, Span(crop.time_us, crop.time_us + 1), ()):
-        tracks = stretch.fallen.tracks
-        for track in tracks.of[tracks.seen["id"] == crop.particle_id]:
-            return float(stretch.fallen.speed_m_s[track])
+def _speed_m_s(fallen: Fallen | None, particle_id: int) -> float:
+    """Its track's; NaN if it has none."""
+    if fallen:
+        for track in fallen.tracks.of[fallen.tracks.seen["id"] == particle_id]:
+            return float(fallen.speed_m_s[track])
     return math.nan

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
-from skimage.measure import block_reduce, regionprops
+from skimage.measure import block_reduce, label, regionprops
 from skimage.segmentation import find_boundaries
 
 from rigd.records import CUTOUT_PAD_PX
-from rigd.vision import artefacts, background, binarize, crop, label, measure, noise
+from rigd.vision import artefacts, background, binarize, crop, measure, noise
+from rigd.vision.regions import regions
 
 
 @st.composite
@@ -59,14 +60,16 @@ def test_the_swing_is_opencvs_weighted_sum(one, black):
     assert np.array_equal(levels, expected)
 
 
-@given(images(2))
-def test_peaks_and_extents_are_regionprops(pair):
-    count, labels = cv2.connectedComponents(np.uint8(pair[0] > 100))
-    expected = [
-        [r.intensity_max, r.bbox[1], r.bbox[0], r.bbox[3] - 1, r.bbox[2] - 1, r.coords[0, 1]]
+@given(images(2), st.integers(-1, 255), st.floats(0.3, 1))
+def test_regions_are_label_and_regionprops(pair, level, kept):
+    speckle = np.random.default_rng(1).random(pair[0].shape) < kept
+    binary = np.uint8((pair[0].astype(int) > level) & speckle)
+    labels, found = regions(binary, pair[1])
+    assert np.array_equal(labels, label(binary, connectivity=2))
+    assert found == [
+        (r.label, (r.bbox[1], r.bbox[0], r.bbox[3], r.bbox[2]), r.coords[0, 1], r.intensity_max)
         for r in regionprops(labels, pair[1])
     ]
-    assert label.peaks_and_extents(pair[1], labels, count)[1:].tolist() == expected
 
 
 @given(images(), st.integers(1, 200))
