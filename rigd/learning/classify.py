@@ -2,15 +2,19 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from rigd.classes import UNCLASSIFIED
 from rigd.classifier.model import Model
 from rigd.recordings.images import ImageError, read_image
+from rigd.records import Particle
 from rigd.vision.isolate import isolate
 
 log = logging.getLogger(__name__)
+
+AT_ONCE = 100  # a search for one particle's neighbours costs nearly as much
 
 
 class ClassifiedFile(NamedTuple):
@@ -26,21 +30,27 @@ def classify_files(
     paths: Iterable[Path], model: Model, pixel_mm: float
 ) -> Iterator[ClassifiedFile]:
     """A row for each image that can be read; the others are named in the log."""
+    found = _particles_in(paths)
+    while lot := list(islice(found, AT_ONCE)):
+        answers = iter(model.classify([one.cutout for _, one in lot if one], pixel_mm))
+        for path, particle in lot:
+            if particle is None:
+                yield ClassifiedFile(str(path), UNCLASSIFIED, None, 0, 0.0, None)
+                continue
+            label, confidence, _ = next(answers)
+            yield ClassifiedFile(
+                str(path),
+                label,
+                round(confidence, 4),
+                particle.pixel_count,
+                round(particle.pixel_count * pixel_mm**2, 10),
+                round(particle.max_dimension_px * pixel_mm, 3),
+            )
+
+
+def _particles_in(paths: Iterable[Path]) -> Iterator[tuple[Path, Particle | None]]:
     for path in paths:
         try:
-            particle = isolate(read_image(path))
+            yield path, isolate(read_image(path))
         except ImageError as error:
             log.warning("rigd: %s", error)
-            continue
-        if particle is None:
-            yield ClassifiedFile(str(path), UNCLASSIFIED, None, 0, 0.0, None)
-            continue
-        ((label, confidence, _),) = model.classify([particle.cutout], pixel_mm)
-        yield ClassifiedFile(
-            str(path),
-            label,
-            round(confidence, 4),
-            particle.pixel_count,
-            round(particle.pixel_count * pixel_mm**2, 10),
-            round(particle.max_dimension_px * pixel_mm, 3),
-        )
