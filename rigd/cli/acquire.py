@@ -50,10 +50,10 @@ def replay(
     db: DbOption = None,
     model: ModelOption = None,
     fps: Annotated[
-        float | None, Option(metavar="N", help="Frame rate, where frames carry no time.")
+        float | None, Option(metavar="N", help="Frame rate, for frames with no time or a video.")
     ] = None,
     start: Annotated[
-        str | None, Option(metavar="TIME", help="Time of the first frame, likewise.")
+        str | None, Option(metavar="TIME", help="Time of the first frame, if it has none.")
     ] = None,
     timezone: OptionalTimezoneOption = None,
     config: ConfigOption = None,

@@ -29,6 +29,12 @@ from rigd.heap import share_one_heap
 
 
 class _Commands(TyperGroup):
+    def get_command(self, ctx: Any, name: str) -> Any:
+        """The list of commands gives each one's first line whole, where Typer would cut it off."""
+        if command := super().get_command(ctx, name):
+            command.short_help = (command.help or "").partition("\n")[0]
+        return command
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         """Refuse a repeated option that takes one value, of which Typer would keep the last."""
         name, command, rest = super().resolve_command(ctx, args)

@@ -63,11 +63,19 @@ def replay(
         raise RigdError(f"{path} would start before 1900 or end after 2199: correct its time")
     with claim(settings) as database, database.held_open():
         run = _run_for(recording, start_us, database, settings, model)
+        run_fps = json.loads(run.settings)["camera"]["fps"]
+        if fps not in (None, run_fps) and not recording.has_times:
+            log.warning("%s stays at %g fps: for another rate, use a new database", path, run_fps)
+        elif recording.is_rate_assumed and run.id is None:
+            log.warning(
+                "taking the frames to be at %g fps. Classes and rates depend on it: if it is wrong,"
+                " replay them into a new database with --fps",
+                run_fps,
+            )
         if run.finished:
             warn_of_other_optics(database, settings, run_id=run.id)
             _supersede_earlier_copies(recording, database)  # a kill may have come between
             return None
-        run_fps = json.loads(run.settings)["camera"]["fps"]
         if (run.started_us, run_fps) != (recording.time_us(0), recording.fps):
             recording.close()
             recording = Recording(path, run_fps, run.started_us, bit_depth, timezone)

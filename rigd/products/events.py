@@ -70,7 +70,7 @@ class Events:
                 " another."
             )
         if self.not_falling_tracks:
-            notes.append(f"Not counted: {self.not_falling_tracks} tracks that did not fall.")
+            notes.append(f"Not counted: {self.not_falling_tracks} track(s) that did not fall.")
         if self.exclusions:
             notes.append(f"Not observed: {self.exclusions} stretch(es) that `rigd exclude` lists.")
         return notes

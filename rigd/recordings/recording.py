@@ -51,6 +51,7 @@ class Recording:
         self.fps = fps or self._source.fps or usual_fps
         self.readers = self._source.readers
         self.has_times = self._listing.times_us is not None
+        self.is_rate_assumed = not (fps or self._source.fps or self.has_times)
         self._start_us = self._default_start_us(timezone) if start_us is None else start_us
         self._bit_depth = bit_depth
 

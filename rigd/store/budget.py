@@ -24,7 +24,7 @@ WINTER_SIGHTINGS = WINTER_HOURS * 3600 * 30 * PARTICLES_A_FRAME
 MOST_FOR_ROWS = 0.98  # of the room, so that there are always some pictures
 MARGIN = 0.1  # for a winter that is longer than expected
 STEADY_WITHIN = 0.2  # each change of the share is stored, so it does not follow every wobble
-# Above this, every crop would take 100 GB an hour, and the time that is needed for the frames.
+# Above this, every crop would take over 50 GB an hour, and time that the frames need.
 MOST_CROPS_A_SECOND = 4000
 _SAMPLE = 300
 

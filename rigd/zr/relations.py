@@ -108,14 +108,16 @@ class Relations:
         }
 
     def _scatter_note(self, found: Fit) -> str:
-        radar_db, rate_db, camera_db = found.scatter
+        radar_db, rate_db, _ = found.scatter
         reference = self.windows.reference
         match found.basis:
             case Basis.CAMERA:
+                radar, gauge, camera = (
+                    f"{db:.1f} dB" if round(db, 1) else "too small to tell" for db in found.scatter
+                )
                 return (
                     "beta from the camera as third instrument; the scatter found is"
-                    f" {radar_db:.1f} dB in the radar, {rate_db:.1f} in the gauge"
-                    f" and {camera_db:.1f} in the camera"
+                    f" {radar} in the radar, {gauge} in the gauge and {camera} in the camera"
                 )
             case Basis.SAMPLING:
                 return (

@@ -215,3 +215,14 @@ def test_a_video_keeps_its_own_rate_beside_the_cameras(rigd, tmp_path):
     (config := tmp_path / "rigd.toml").write_text("[camera]\nfps = 30")
     rigd("replay", tmp_path / "a.avi", "--config", config)
     assert one(tmp_path / "rigd.db", "SELECT sum(observed_us) FROM minutes") == 2_000_000
+
+
+def test_a_rate_that_is_assumed_or_cannot_be_changed_is_named(tmp_path, caplog):
+    frames = record(tmp_path / "frames", falling(4))
+    replay(frames, db := tmp_path / "a.db")
+    assert "at 30 fps. Classes and rates depend on it" in caplog.text
+    assert replay(frames, db, fps=140) is None
+    assert "stays at 30 fps: for another rate, use a new database" in caplog.text
+    caplog.clear()
+    replay(frames, tmp_path / "b.db", fps=140)
+    assert "fps" not in caplog.text.replace(str(tmp_path), "")
